@@ -1,0 +1,1 @@
+"""The table of cores, and the public function behind each command."""

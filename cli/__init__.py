@@ -1,0 +1,1 @@
+"""The `neuroswitch` program: options in, tables out."""

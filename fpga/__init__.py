@@ -1,0 +1,1 @@
+"""Verilog export, the outside tools, synthesis and board designs."""

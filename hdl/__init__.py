@@ -1,0 +1,1 @@
+"""Amaranth components and their parameters. Nothing here touches files or runs a tool."""

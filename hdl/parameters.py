@@ -1,0 +1,61 @@
+"""Checked parameters: one description for the RTL, the model, the options and the datasheet."""
+
+from dataclasses import dataclass, field, fields
+from numbers import Integral
+from typing import Any
+
+from .errors import NeuroswitchError
+
+
+class ParameterError(NeuroswitchError, ValueError):
+    """A core cannot be built with these parameters."""
+
+
+def number(default: int | None, low: int, high: int, help: str) -> Any:
+    """A whole-number field. A default of None is derived from the other fields."""
+    return field(default=default, metadata={"help": help, "range": (low, high)})
+
+
+def choice(default: str | None, choices: tuple[str, ...], help: str) -> Any:
+    """A field that takes one of a few names. A default of None is derived from the others."""
+    return field(default=default, metadata={"help": help, "choices": choices})
+
+
+def option_name(field_name: str) -> str:
+    """The command-line spelling of a field."""
+    return "--" + field_name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Base of every core's parameters. After construction no field is None."""
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            value, option = getattr(self, spec.name), option_name(spec.name)
+            if value is None and spec.default is None:
+                continue
+            if "range" in spec.metadata:
+                low, high = spec.metadata["range"]
+                whole = isinstance(value, Integral) and not isinstance(value, bool)
+                if not (whole and low <= value <= high):
+                    raise ParameterError(
+                        f"{option} is {value!r}; give a whole number from {low} to {high}."
+                    )
+                self._settle(spec.name, int(value))
+            elif "choices" in spec.metadata:
+                choices = spec.metadata["choices"]
+                if str(value).lower() not in choices:
+                    raise ParameterError(
+                        f"{option} is {value!r}; give one of: {', '.join(choices)}."
+                    )
+                self._settle(spec.name, str(value).lower())
+
+    def _settle(self, name: str, value: object) -> None:
+        """Set a field during construction."""
+        object.__setattr__(self, name, value)
+
+    @property
+    def timing(self) -> dict[str, int]:
+        """The core's cycle counts, by name."""
+        raise NotImplementedError

@@ -1,0 +1,85 @@
+"""A component's ports as the outside world sees them: flat, named and in a stable order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth.hdl import Value
+from amaranth.lib import data, stream, wiring
+
+
+@dataclass(frozen=True, eq=False)
+class Port:
+    """One flat port. `value` is a signal of the component, or a slice of one."""
+
+    name: str
+    is_input: bool
+    value: Value
+
+    @property
+    def width(self) -> int:
+        return len(self.value)
+
+
+@dataclass(frozen=True)
+class StreamPorts:
+    """The names of the flat ports that make up one stream."""
+
+    name: str
+    is_input: bool
+    valid: str
+    ready: str
+    payload: tuple[str, ...]
+
+
+def flat_ports(component: wiring.Component) -> list[Port]:
+    """Every port but clock and reset, in the order declared.
+
+    A struct gives one port a field, and a stream's payload drops the word "payload": the field
+    `key` of the stream `lookup` is `lookup_key`.
+    """
+    return [port for _, ports in _members(component) for port in ports]
+
+
+def stream_ports(component: wiring.Component) -> list[StreamPorts]:
+    """The component's streams, in the order declared."""
+    return [
+        StreamPorts(
+            name,
+            ports[0].is_input,
+            valid=ports[0].name,
+            ready=ports[1].name,
+            payload=tuple(port.name for port in ports[2:]),
+        )
+        for name, ports in _members(component)
+        if _is_stream(component.signature.members[name])
+    ]
+
+
+def _is_stream(member: wiring.Member) -> bool:
+    return member.is_signature and isinstance(member.signature, stream.Signature)
+
+
+def _members(component: wiring.Component) -> Iterator[tuple[str, list[Port]]]:
+    for name, member in component.signature.members.items():
+        inner, is_input = getattr(component, name), member.flow == wiring.In
+        if _is_stream(member):
+            bare = not isinstance(inner.payload.shape(), data.StructLayout)
+            yield (
+                name,
+                [
+                    Port(f"{name}_valid", is_input, inner.valid),
+                    Port(f"{name}_ready", not is_input, inner.ready),
+                    *_fields(f"{name}_data" if bare else name, is_input, inner.payload),
+                ],
+            )
+        else:
+            yield name, list(_fields(name, is_input, inner))
+
+
+def _fields(name: str, is_input: bool, value: Any) -> Iterator[Port]:
+    if isinstance(value.shape(), data.StructLayout):
+        for field, _ in value.shape():
+            yield from _fields(f"{name}_{field}", is_input, value[field])
+    else:
+        yield Port(name, is_input, Value.cast(value))
