@@ -2,6 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from neuroswitch.hdl.parameters import ParameterError, Parameters
+
+if TYPE_CHECKING:
+    from amaranth.lib import wiring
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,14 @@ class Core:
     """The module of its cocotb tests."""
     advice: Mapping[str, str]
     """What to change when a design is short of "logic", "bram", "dsp" or "timing"."""
+
+    @property
+    def parameter_class(self) -> type[Parameters]:
+        return resolve_name(self.parameters)
+
+    def make(self, parameters: Parameters) -> "wiring.Component":
+        """A new instance of the core's RTL."""
+        return resolve_name(self.component)(parameters)
 
 
 CORES = {
@@ -38,3 +53,15 @@ CORES = {
         ),
     ]
 }
+
+
+def core_of(parameters: Parameters) -> Core:
+    """The core that these parameters describe."""
+    # Comparing names first spares importing every other core.
+    names = {base.__name__ for base in type(parameters).__mro__}
+    for core in CORES.values():
+        _, name = core.parameters.split(":")
+        if name in names and isinstance(parameters, core.parameter_class):
+            return core
+    known = ", ".join(core.parameters.replace(":", ".") for core in CORES.values())
+    raise ParameterError(f"{parameters!r} is not a core's parameters; give one of: {known}.")

@@ -1,0 +1,53 @@
+"""Where files go: the user's cache, and output folders that never hold half a file."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import platformdirs
+
+from neuroswitch.hdl.errors import NeuroswitchError
+
+CACHE_VARIABLE = "NEUROSWITCH_CACHE"
+
+
+class FolderError(NeuroswitchError):
+    """Files cannot be written where the user asked for them."""
+
+
+def cache_folder(*parts: str) -> Path:
+    """A folder in the user's cache, created if need be. Anything there can be made again."""
+    root = os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("neuroswitch")
+    folder = Path(root, *parts).absolute()
+    with _writing_to(folder, f"Set {CACHE_VARIABLE} to a folder that you can write to."):
+        return folder
+
+
+def publish(folder: str | Path, files: Mapping[str, str | bytes]) -> dict[str, Path]:
+    """Write files into a folder, each whole or not at all, and return their paths by name.
+
+    With no files it only checks the folder, which is worth doing before a long job.
+    """
+    folder = Path(folder)
+    with (
+        _writing_to(folder, "Choose another output folder."),
+        TemporaryDirectory(dir=folder, prefix=".partial-") as staging,
+    ):
+        for name, content in files.items():
+            Path(staging, name).write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
+        return {name: Path(staging, name).replace(folder / name) for name in files}
+
+
+@contextmanager
+def _writing_to(folder: Path, fix: str) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except FileExistsError:
+        raise FolderError(f"{folder} is a file, not a folder. {fix}") from None
+    except OSError as error:
+        raise FolderError(f"Cannot write to {folder}: {error.strerror}. {fix}") from None
