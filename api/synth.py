@@ -1,0 +1,88 @@
+"""`synth`: the area and post-route speed of a core alone."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import median
+
+from neuroswitch.fpga.boards import Board, find_board
+from neuroswitch.fpga.files import publish
+from neuroswitch.fpga.fit import require_fit
+from neuroswitch.fpga.measure import measure
+from neuroswitch.fpga.placement import CriticalPath
+from neuroswitch.fpga.synthesis import Netlist, synthesize
+from neuroswitch.fpga.verilog import export_verilog
+from neuroswitch.hdl.parameters import ParameterError, Parameters
+from neuroswitch.hdl.ports import Port, flat_ports
+
+from .cores import core_of
+
+MOST_SEEDS = 100
+
+
+@dataclass(frozen=True)
+class SynthResult:
+    core: str
+    board: str
+    device: str
+    speed_grade: str | None
+    lut4: int
+    """Every LUT in use, those in carry chains and LUT RAM included."""
+    ff: int
+    bram: int
+    dsp: int
+    fmax_mhz: float
+    """The median over the seeds."""
+    seed_fmax_mhz: tuple[float, ...]
+    """For seeds 1, 2 and so on."""
+    critical_path: CriticalPath
+    """Of the median seed, or of the slower of the middle two."""
+    timing: dict[str, int]
+    """The core's cycle counts, by name."""
+
+
+def synth(
+    parameters: Parameters, *, board: str, seeds: int = 3, output: str | Path | None = None
+) -> SynthResult:
+    """Measure a core's exported Verilog on a board's FPGA, with all its ports registered.
+
+    `output` is a folder for the tools' logs and reports.
+    """
+    core, target = core_of(parameters), find_board(board)
+    require_seeds(seeds)
+    if output is not None:
+        publish(output, {})
+
+    netlist, ports = fitting_netlist(parameters, target)
+    placements = measure(netlist, ports, target, seeds, core.advice)
+    if output is not None:
+        logs = {f"nextpnr-seed{p.seed}.log": p.log for p in placements}
+        reports = {f"nextpnr-seed{p.seed}.json": p.report for p in placements}
+        publish(output, {"yosys.log": netlist.log} | logs | reports)
+
+    middle = sorted(placements, key=lambda p: p.fmax_mhz)[(seeds - 1) // 2]
+    return SynthResult(
+        core=core.name,
+        board=target.name,
+        device=target.device,
+        speed_grade=target.speed_grade,
+        **asdict(netlist.area),
+        fmax_mhz=round(median(p.fmax_mhz for p in placements), 2),
+        seed_fmax_mhz=tuple(round(p.fmax_mhz, 2) for p in placements),
+        critical_path=middle.critical_path,
+        timing=parameters.timing,
+    )
+
+
+def require_seeds(seeds: int) -> None:
+    if not (isinstance(seeds, int) and 1 <= seeds <= MOST_SEEDS):
+        raise ParameterError(f"--seeds is {seeds!r}; give a whole number from 1 to {MOST_SEEDS}.")
+
+
+def fitting_netlist(parameters: Parameters, board: Board) -> tuple[Netlist, list[Port]]:
+    """The core's netlist and ports, or FitError if even the core alone is too large."""
+    core = core_of(parameters)
+    component = core.make(parameters)
+    verilog = export_verilog(component, core.name, parameters=parameters)
+    netlist = synthesize(verilog, core.name, board.family)
+    require_fit(netlist.area, board, core.advice)
+    return netlist, flat_ports(component)
