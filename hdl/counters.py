@@ -1,0 +1,27 @@
+"""Counters of events and of items held."""
+
+from amaranth.hdl import Cat, Module, Signal, Value
+
+from .pipeline import register
+
+COUNT_LATENCY = 2
+"""Cycles from an event to the count that includes it."""
+
+
+def count_events(m: Module, count: Signal, event: Value) -> None:
+    """Drive `count`, of three bits or more, with the number of events. It stops at its maximum."""
+    happened = register(m, event, f"{count.name}_event", reset=True)
+    # The upper bits rest for three cycles before the lower two fill, so this may lag.
+    upper_full = register(m, count[2:].all(), f"{count.name}_upper_full", reset=True)
+    with m.If(happened & ~(upper_full & count[:2].all())):
+        m.d.sync += count.eq(count + 1)
+
+
+def occupancy(m: Module, capacity: int, enter: Value, leave: Value, name: str) -> Signal:
+    """A count of items as a thermometer code: bit i is set while more than i are held."""
+    more_than = Signal(capacity, name=name)
+    with m.If(enter & ~leave):
+        m.d.sync += more_than.eq(Cat(1, more_than[:-1]))
+    with m.Elif(leave & ~enter):
+        m.d.sync += more_than.eq(more_than[1:])
+    return more_than

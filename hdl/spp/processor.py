@@ -1,0 +1,143 @@
+"""The smart packet processor, put together."""
+
+from typing import Any, ClassVar
+
+from amaranth.hdl import Cat, Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..counters import COUNT_LATENCY, count_events
+from ..pipeline import delay, delay_flag
+from .interface import SmartPacketInterface
+from .learner import Learner
+from .parameters import SppParameters
+from .reward_queue import RewardQueue
+from .schedule import DIRECTORY_LATENCY
+from .table import CamDirectory, CamRouteTable, HashedDirectory, HashedRouteTable
+
+COUNTERS = ("hits", "misses", "stray_lookups", "updates", "evictions", "rejected_rewards")
+
+
+class SmartPacketProcessor(wiring.Component):
+    """Learns, for each key, which output port earns the best rewards.
+
+    Each lookup gets one route, in order, `lookup_latency` cycles after it is accepted, or as soon
+    as the routes before it have left. It sees `link_up` as it was in the cycle of acceptance, and
+    exactly the rewards that were visible by then.
+
+    A reward becomes visible `reward_visible` cycles after it is accepted, but no sooner than
+    `update_interval` cycles after the reward before it, nor `same_key_interval` cycles after the
+    last reward for its key (for its set, in a hashed table). Learning never stalls a lookup.
+
+    Reset forgets everything. Lookups are served at once; `reward_ready` rises after
+    `clear_after_reset` cycles.
+    """
+
+    PORT_NOTES: ClassVar[dict[str, str]] = {
+        "link_up": "Bit i is high while port i can send.",
+        "lookup_valid": "A lookup is offered.",
+        "lookup_ready": "Low only while routes are not being taken.",
+        "lookup_key": "What to route by, such as QoS, source and destination.",
+        "lookup_in_port": "Where the packet came in; the port count means that it starts here.",
+        "lookup_avoid": "Ports to take only if no other leads onward.",
+        "route_valid": "A route is offered, in the order of the lookups.",
+        "route_ready": "The route is taken.",
+        "route_port": "The port to send on; 0 if `route_none` is high.",
+        "route_hit": "The key was in the table.",
+        "route_none": "No link is up.",
+        "reward_valid": "A reward is offered.",
+        "reward_ready": "Low while 16 rewards wait, and while a hashed table is cleared.",
+        "reward_key": "The key that the reward is for.",
+        "reward_port": "The port that earned it.",
+        "reward_value": "Higher is better. Unsigned, with 15 fraction bits.",
+        "hits": "Lookups whose key was in the table.",
+        "misses": "Lookups whose key was not.",
+        "stray_lookups": "Lookups from a port that does not exist, routed as if they started here.",
+        "updates": "Rewards that have become visible.",
+        "evictions": "Keys that gave up their entry to a new one.",
+        "rejected_rewards": "Rewards dropped because their port does not exist.",
+    }
+
+    link_up: Signal
+    lookup: stream.Interface
+    route: stream.Interface
+    reward: stream.Interface
+    hits: Signal
+    misses: Signal
+    stray_lookups: Signal
+    updates: Signal
+    evictions: Signal
+    rejected_rewards: Signal
+
+    def __init__(self, parameters: SppParameters) -> None:
+        self.parameters = parameters
+        formats = parameters.formats
+        super().__init__(
+            {
+                "link_up": In(parameters.ports),
+                "lookup": In(stream.Signature(formats.lookup)),
+                "route": Out(stream.Signature(formats.route)),
+                "reward": In(stream.Signature(formats.reward)),
+                **{name: Out(parameters.counter_bits) for name in COUNTERS},
+            }
+        )
+        self.interface = SmartPacketInterface(parameters)
+        self.queue = RewardQueue(parameters)
+        self.directory = (HashedDirectory if parameters.hashed else CamDirectory)(parameters)
+        self.learner = Learner(parameters)
+        self.routes = (HashedRouteTable if parameters.hashed else CamRouteTable)(parameters)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        for name in ("interface", "queue", "directory", "learner", "routes"):
+            m.submodules[name] = getattr(self, name)
+        self._connect_lookups(m)
+        self._connect_learning(m)
+        return m
+
+    def _connect_lookups(self, m: Module) -> None:
+        interface, routes = self.interface, self.routes
+        wiring.connect(m, wiring.flipped(self.lookup), interface.lookup)
+        wiring.connect(m, interface.route, wiring.flipped(self.route))
+        m.d.comb += [
+            interface.link_up.eq(self.link_up),
+            routes.key.eq(interface.key),
+            interface.hit.eq(routes.hit),
+            interface.ranking.eq(routes.ranking),
+        ]
+        count_events(m, self.hits, interface.hits)
+        count_events(m, self.misses, interface.misses)
+        count_events(m, self.stray_lookups, interface.strays)
+
+    def _connect_learning(self, m: Module) -> None:
+        queue, directory, learner, routes = self.queue, self.directory, self.learner, self.routes
+        schedule = self.parameters.schedule
+        wiring.connect(m, wiring.flipped(self.reward), queue.reward)
+        m.d.comb += [
+            queue.closed.eq(directory.clearing),
+            directory.start.eq(queue.start),
+            directory.key.eq(queue.started.key),
+            directory.set.eq(queue.set),
+        ]
+
+        lesson = learner.lesson
+        outcome = Cat(queue.started.port, queue.started.value)
+        m.d.comb += [
+            learner.valid.eq(delay_flag(m, queue.start, DIRECTORY_LATENCY, "start")),
+            lesson.slot.eq(directory.slot),
+            lesson.fresh.eq(directory.fresh),
+            Cat(lesson.port, lesson.value).eq(delay(m, outcome, DIRECTORY_LATENCY, "outcome")),
+        ]
+
+        learning = schedule.start_to_commit - DIRECTORY_LATENCY
+        m.d.comb += [
+            routes.commit.eq(delay_flag(m, learner.valid, learning, "learning")),
+            routes.commit_slot.eq(delay(m, lesson.slot, learning, "slot")),
+            routes.commit_key.eq(delay(m, queue.started.key, schedule.start_to_commit, "key")),
+            routes.commit_ranking.eq(learner.ranking),
+        ]
+
+        counting = schedule.start_to_visible - DIRECTORY_LATENCY - COUNT_LATENCY
+        count_events(m, self.updates, delay_flag(m, learner.valid, counting, "updating"))
+        count_events(m, self.evictions, delay_flag(m, directory.evicted, counting, "evicting"))
+        count_events(m, self.rejected_rewards, queue.rejected)

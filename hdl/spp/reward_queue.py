@@ -1,0 +1,107 @@
+"""Where rewards wait, in order, until the learning pipeline can take them."""
+
+from typing import Any
+
+from amaranth.hdl import Cat, Module, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.fifo import SyncFIFOBuffered
+from amaranth.lib.wiring import In, Out
+
+from ..arithmetic import equal
+from ..counters import occupancy
+from ..pipeline import delay, delay_flag, named, register
+from .parameters import SppParameters
+from .schedule import REWARD_ROOM
+from .table.hashing import set_of
+
+
+class RewardQueue(wiring.Component):
+    """The only place where learning stalls; everything after `start` has a fixed latency.
+
+    A reward starts at least `folds` cycles after the one before it, and at least
+    `same_key_interval` cycles after the last for its key (for its set, in a hashed table). By then
+    that one's results are back in RAM, so no later stage needs a bypass.
+    """
+
+    reward: stream.Interface
+    closed: Signal
+    rejected: Signal
+    start: Signal
+    started: data.View
+    set: Signal
+
+    def __init__(self, parameters: SppParameters) -> None:
+        self.parameters = parameters
+        formats = parameters.formats
+        super().__init__(
+            {
+                "reward": In(stream.Signature(formats.reward)),
+                "closed": In(1),
+                "rejected": Out(1),
+                "start": Out(1),
+                "started": Out(formats.reward),
+                "set": Out(formats.set_bits),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        parameters = self.parameters
+        folds, interval = parameters.folds, parameters.schedule.same_key_interval
+
+        accepted = self.reward.valid & self.reward.ready
+        real_port = self.reward.payload.port < parameters.ports
+        admitted = named(m, accepted & real_port, "admitted")
+        waiting = occupancy(m, REWARD_ROOM, admitted, self.start, "waiting")
+        m.d.comb += [
+            self.reward.ready.eq(~waiting[-1] & ~self.closed),
+            self.rejected.eq(accepted & ~real_port),
+        ]
+
+        reward = register(m, self.reward.payload, "accepted")
+        set_index = Cat()
+        if parameters.hashed:
+            set_index = register(m, set_of(reward.key, len(self.set)), "set")
+            reward = register(m, reward, "hashed")
+        valid = delay_flag(m, admitted, 1 + int(parameters.hashed), "valid")
+        # So many earlier rewards can have started within the interval.
+        reach = (interval - 1) // folds
+        clashes = _clashes(m, set_index if parameters.hashed else reward.key, valid, reach)
+
+        head_clashes = Signal(reach)
+        item = Cat(delay(m, Cat(reward, set_index), 1, "item"), clashes)
+        m.submodules.fifo = fifo = SyncFIFOBuffered(width=len(item), depth=REWARD_ROOM + 1)
+        m.d.comb += [
+            fifo.w_data.eq(item),
+            fifo.w_en.eq(delay_flag(m, valid, 1, "write")),
+            Cat(self.started, self.set, head_clashes).eq(fifo.r_data),
+            fifo.r_en.eq(self.start),
+        ]
+
+        blocked = ~fifo.r_rdy
+        if reach:
+            finished = delay_flag(m, self.start, interval - 1, "finished")
+            blocked |= (head_clashes & occupancy(m, reach, self.start, finished, "running")).any()
+        if folds > 1:
+            blocked |= _busy(m, self.start, folds)
+        m.d.comb += self.start.eq(~blocked)
+        return m
+
+
+def _clashes(m: Module, tag: Any, valid: Any, reach: int) -> Any:
+    """A cycle later, bit i says whether the reward i + 1 places earlier had the same tag."""
+    earlier = [Signal(len(tag), name=f"earlier_{i}", reset_less=True) for i in range(reach)]
+    with m.If(valid):
+        m.d.sync += [old.eq(new) for old, new in zip(earlier, [tag, *earlier], strict=False)]
+    return Cat(equal(m, tag, old, f"clash_{i}") for i, old in enumerate(earlier))
+
+
+def _busy(m: Module, start: Signal, cycles: int) -> Signal:
+    """High from the cycle after `start` until `cycles` after it."""
+    busy, left = Signal(), Signal(range(cycles - 1), reset_less=True)
+    m.d.sync += left.eq(left - 1)
+    with m.If(~busy):
+        m.d.sync += [busy.eq(start), left.eq(cycles - 2)]
+    with m.Elif(left == 0):
+        m.d.sync += busy.eq(0)
+    return busy

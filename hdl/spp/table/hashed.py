@@ -1,0 +1,147 @@
+"""The weight table's keys in block RAM, hashed into sets of four ways."""
+
+from typing import Any
+
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data
+from amaranth.lib.memory import Memory
+from amaranth.utils import exact_log2
+
+from ...arithmetic import equal, select_one
+from ...pipeline import delay, delay_flag, named, register, stage
+from .hashing import set_of
+from .sides import Directory, RouteTable
+
+
+class HashedDirectory(Directory):
+    """Keeps, for each set, its keys and the order in which they were last rewarded."""
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        sets, ways = self.parameters.sets, self.parameters.ways
+        way_bits = exact_log2(ways)
+        usage = data.StructLayout({"used": ways, "order": data.ArrayLayout(way_bits, ways)})
+        clear_set = _sweep(m, sets, self.clearing)
+        usage_ram = _SetRam(m, usage, sets, "usage")
+        key_rams = [_SetRam(m, len(self.key), sets, f"keys_{way}") for way in range(ways)]
+
+        key = delay(m, self.key, 2, "key")
+        same = Cat(
+            equal(m, key, ram.read(self.set), f"same_{way}") for way, ram in enumerate(key_rams)
+        )
+        before = register(m, usage_ram.read(self.set), "usage")
+        match = stage(m, "match", found=same & before.used, usage=before)
+
+        hit = match.found.any()
+        found_way = select_one(match.found, [Const(way, way_bits) for way in range(ways)])
+        claim = stage(
+            m,
+            "claim",
+            way=Mux(hit, found_way, match.usage.order[ways - 1]),
+            fresh=~hit,
+            usage=match.usage,
+            set=delay(m, self.set, 4, "set"),
+            key=delay(m, key, 2, "late_key"),
+        )
+        claiming = delay_flag(m, self.start, 5, "start")
+        m.d.comb += [
+            self.slot.eq(Cat(claim.way, claim.set)),
+            self.fresh.eq(claim.fresh),
+            self.evicted.eq(claiming & claim.fresh & claim.usage.used.all()),
+        ]
+
+        chosen = named(m, Cat(claim.way == way for way in range(ways)), "chosen")
+        for way, ram in enumerate(key_rams):
+            ram.write(claim.set, claim.key, claiming & chosen[way])
+        after = Cat(claim.usage.used | chosen, _to_front(list(claim.usage.order), claim.way))
+        empty = usage.const({"order": list(range(ways))}).as_value()
+        usage_ram.write(
+            Mux(self.clearing, clear_set, claim.set),
+            Mux(self.clearing, empty, after),
+            self.clearing | claiming,
+        )
+        return m
+
+
+class HashedRouteTable(RouteTable):
+    """Reads the key's set and compares the key with its four entries."""
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        sets, ways = self.parameters.sets, self.parameters.ways
+        formats = self.parameters.formats
+        entry = data.StructLayout({"key": len(self.key), "ranking": formats.ranking, "used": 1})
+        rams = [_SetRam(m, entry, sets, f"entries_{way}") for way in range(ways)]
+
+        clearing = Signal()
+        clear_set = _sweep(m, sets, clearing)
+        commit_way, commit_set = (
+            self.commit_slot[: exact_log2(ways)],
+            self.commit_slot[exact_log2(ways) :],
+        )
+        for way, ram in enumerate(rams):
+            ram.write(
+                Mux(clearing, clear_set, commit_set),
+                Cat(self.commit_key, self.commit_ranking, ~clearing),
+                clearing | self.commit & (commit_way == way),
+            )
+
+        address = register(m, set_of(self.key, formats.set_bits), "set")
+        entries = [ram.read(address) for ram in rams]
+        key = delay(m, self.key, 3, "key")
+        same = Cat(equal(m, key, entry.key, f"same_{way}") for way, entry in enumerate(entries))
+        # Until the sweep ends the RAM holds entries from before the reset, and the table is empty.
+        swept = delay_flag(m, ~clearing, 3, "swept")
+        used = register(m, Mux(swept, Cat(entry.used for entry in entries), 0), "used")
+        found = register(m, same & used, "found")
+        rankings = [
+            delay(m, entry.ranking.as_value(), 2, f"ranking_{way}")
+            for way, entry in enumerate(entries)
+        ]
+        m.d.comb += [
+            self.hit.eq(register(m, found.any(), "any_found")),
+            self.ranking.eq(register(m, select_one(found, rankings), "found_ranking")),
+        ]
+        return m
+
+
+class _SetRam:
+    """A word for each set. A write lands, and a read answers, two cycles after it is asked for."""
+
+    def __init__(self, m: Module, shape: Any, sets: int, name: str) -> None:
+        self._m, self._name = m, name
+        m.submodules[name] = self._memory = Memory(shape=shape, depth=sets, init=[])
+
+    def read(self, address: Value) -> Any:
+        port = self._memory.read_port()
+        self._m.d.comb += port.addr.eq(address)
+        return register(self._m, port.data, f"{self._name}_read")
+
+    def write(self, address: Value, word: Value, enable: Value) -> None:
+        port = self._memory.write_port()
+        late = stage(self._m, f"{self._name}_write", address=address, word=word, enable=enable)
+        self._m.d.comb += [
+            port.addr.eq(late.address),
+            port.data.eq(late.word),
+            port.en.eq(late.enable),
+        ]
+
+
+def _sweep(m: Module, sets: int, clearing: Signal) -> Value:
+    """Count through the sets once after reset, with `clearing` high."""
+    swept = Signal(range(sets + 1))
+    m.d.comb += clearing.eq(~swept[-1])
+    with m.If(clearing):
+        m.d.sync += swept.eq(swept + 1)
+    return swept[:-1]
+
+
+def _to_front(order: list[Value], way: Value) -> Value:
+    """`order` with `way` moved to the front."""
+    return Cat(
+        way,
+        *(
+            Mux(Cat(ahead == way for ahead in order[:place]).any(), order[place], order[place - 1])
+            for place in range(1, len(order))
+        ),
+    )

@@ -1,0 +1,80 @@
+"""The threshold T: each entry's moving average of its rewards."""
+
+from typing import Any
+
+from amaranth.hdl import Const, Module, Signal, signed
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..pipeline import delay, delay_flag, register, stage
+from .formats import FIRST_THRESHOLD_SHIFT, PAPER_FIRST_THRESHOLD
+from .parameters import SppParameters
+from .table import EntryRam
+
+
+class Threshold(wiring.Component):
+    """Compares a reward R with its entry's T, then moves T toward R.
+
+    `schedule.threshold` cycles after a lesson, `surplus` is R − T, `deficit` is T − R, and
+    `scale` is R | T, which has the top bit of the larger. `updated`, the new T, follows a cycle
+    later.
+    """
+
+    valid: Signal
+    lesson: data.View
+    surplus: Signal
+    deficit: Signal
+    scale: Signal
+    updated: Signal
+
+    def __init__(self, parameters: SppParameters) -> None:
+        self.parameters = parameters
+        bits = parameters.formats.threshold_bits
+        super().__init__(
+            {
+                "valid": In(1),
+                "lesson": In(parameters.formats.lesson),
+                "surplus": Out(signed(bits + 1)),
+                "deficit": Out(signed(bits + 1)),
+                "scale": Out(bits),
+                "updated": Out(bits),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        formats, schedule = self.parameters.formats, self.parameters.schedule
+        bits = formats.threshold_bits
+        written = schedule.threshold + 1
+        m.submodules.ram = ram = EntryRam(bits, formats.slot_bits, schedule.read, written)
+
+        reward = self.lesson.value.shift_left(formats.guard_bits)
+        if self.parameters.adaptive:
+            first = reward - reward.shift_right(FIRST_THRESHOLD_SHIFT)
+        else:
+            first = Const(PAPER_FIRST_THRESHOLD)
+        m.d.comb += [
+            ram.address.eq(self.lesson.slot),
+            ram.fresh.eq(self.lesson.fresh),
+            ram.first_word.eq(first),
+        ]
+
+        reward, threshold = delay(m, reward, schedule.read, "reward"), ram.word
+        compared = stage(
+            m,
+            "compared",
+            surplus=reward - threshold,
+            deficit=threshold - reward,
+            scale=reward | threshold,
+            threshold=threshold,
+        )
+        moved = compared.threshold + compared.surplus.shift_right(formats.threshold_shift)
+        m.d.comb += [
+            self.surplus.eq(compared.surplus),
+            self.deficit.eq(compared.deficit),
+            self.scale.eq(compared.scale),
+            self.updated.eq(register(m, moved[:bits], "moved")),
+            ram.new_word.eq(self.updated),
+            ram.write.eq(delay_flag(m, self.valid, written, "valid")),
+        ]
+        return m
