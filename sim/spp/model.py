@@ -1,0 +1,187 @@
+"""The golden model of the smart packet processor."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...fpga.trace import to_column
+from ...hdl.errors import NeuroswitchError
+from ...hdl.spp import SppParameters
+from ...hdl.spp.formats import REWARD_BITS
+from ..kernels import Integers, kernel, runner
+from .choice import NO_PORT
+from .learning import BEST, MINUS, PLUS, SECOND, STRIDE, THRESHOLD, Q
+from .rule import Rule, rule_of
+from .table import ABSENT, Table, apply_reward, empty_table, find, look_up, sets_of
+from .timing import schedule_rewards
+
+
+@dataclass(frozen=True)
+class Route:
+    """The answer to a lookup, as on the `route` stream."""
+
+    port: int
+    hit: bool
+    none: bool
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What is known about a key, in the hardware's number formats."""
+
+    threshold: int
+    plus: tuple[int, ...]
+    minus: tuple[int, ...]
+    q: tuple[int, ...]
+    best: int
+    second: int
+
+
+class Lookups(NamedTuple):
+    """Lookups in the order accepted. Keys are rows of 32-bit limbs; port 63 is a mask's sign."""
+
+    cycle: Integers
+    key: Integers
+    in_port: Integers
+    avoid: Integers
+    link_up: Integers
+
+
+class Rewards(NamedTuple):
+    """Rewards in the order accepted. Keys are rows of 32-bit limbs."""
+
+    cycle: Integers
+    key: Integers
+    port: Integers
+    value: Integers
+
+
+class Outcome(NamedTuple):
+    """What came of each lookup, and of each reward that named a real port."""
+
+    port: Integers
+    """-1 if no link was up."""
+    hit: Integers
+    visible: Integers
+    """The first cycle in which a lookup sees the reward."""
+    evicted: Integers
+
+
+class SppModel:
+    """A processor just out of reset, bit for bit as the RTL.
+
+    `reward` and `lookup` take effect at once. `replay` takes cycle-stamped transactions, and keeps
+    the hardware's time. `compiled` runs the same code through Numba.
+    """
+
+    def __init__(self, parameters: SppParameters, *, compiled: bool = False) -> None:
+        self.parameters = parameters
+        self._compiled = compiled
+        self._rule, self._table = rule_of(parameters), empty_table(parameters)
+
+    def reward(self, key: int, port: int, value: int) -> bool:
+        """Learn that `port` earned `value` for `key`. Returns whether another key was evicted."""
+        port = _checked("port", port, self.parameters.ports)
+        value = _checked("value", value, 1 << REWARD_BITS)
+        apply = runner(apply_reward, self._compiled)
+        return bool(apply(self._rule, self._table, self._limbs(key), port, value))
+
+    def lookup(
+        self, key: int, *, in_port: int | None = None, avoid: int = 0, link_up: int | None = None
+    ) -> Route:
+        """Route a packet. By default it starts here, and every link is up."""
+        ports = self.parameters.ports
+        port, hit = runner(look_up, self._compiled)(
+            self._rule,
+            self._table,
+            self._limbs(key),
+            ports if in_port is None else _checked("in_port", in_port, ports + 1),
+            self._mask("avoid", avoid),
+            -1 if link_up is None else self._mask("link_up", link_up),
+        )
+        return Route(max(int(port), 0), bool(hit), bool(port == NO_PORT))
+
+    def entry(self, key: int) -> Entry | None:
+        """What the table holds for `key`."""
+        slot = find(self._rule, self._table, self._limbs(key))
+        if slot == ABSENT:
+            return None
+        row = self._table.entries[slot].tolist()
+        plus, minus, q = (tuple(row[first::STRIDE]) for first in (PLUS, MINUS, Q))
+        return Entry(row[THRESHOLD], plus, minus, q, row[BEST], row[SECOND])
+
+    def replay(self, lookups: Lookups, rewards: Rewards) -> Outcome:
+        """Run transactions that start with no reward in flight. Rewards for no real port drop out."""
+        parameters, timing = self.parameters, self.parameters.timing
+        lookups, rewards = Lookups(*self._columns(lookups)), Rewards(*self._columns(rewards))
+        if not np.all(rewards.value >> REWARD_BITS == 0):
+            raise NeuroswitchError(f"A reward's value must be from 0 to {2**REWARD_BITS - 1}.")
+        real = (rewards.port >= 0) & (rewards.port < parameters.ports)
+        if not real.all():
+            rewards = Rewards(*(column[real] for column in rewards))
+        outcome = Outcome(
+            *(
+                np.zeros(len(batch.cycle), np.int64)
+                for batch in (lookups, lookups, rewards, rewards)
+            )
+        )
+        runner(schedule_rewards, self._compiled)(
+            self._sets(rewards.key)[:, None] if parameters.hashed else rewards.key,
+            rewards.cycle,
+            timing["reward_visible"],
+            timing["update_interval"],
+            timing["same_key_interval"],
+            outcome.visible,
+        )
+        runner(_interleave, self._compiled)(self._rule, self._table, lookups, rewards, outcome)
+        return outcome
+
+    def _sets(self, keys: Integers) -> Integers:
+        sets = np.zeros(len(keys), np.int64)
+        runner(sets_of, self._compiled)(self._table, keys, sets)
+        return sets
+
+    def _columns(self, batch: Lookups | Rewards) -> list[Integers]:
+        """Compiled code checks no bounds, so the shapes are checked here."""
+        columns = [np.ascontiguousarray(column, np.int64) for column in batch]
+        count, limbs = len(batch.cycle), self._table.keys.shape[1]
+        for name, column in zip(batch._fields, columns, strict=True):
+            shape = (count, limbs) if name == "key" else (count,)
+            if column.shape != shape:
+                raise NeuroswitchError(
+                    f"{type(batch).__name__}.{name} has shape {column.shape}; it needs {shape}."
+                )
+        if np.any(np.diff(columns[0]) <= 0):
+            raise NeuroswitchError(f"{type(batch).__name__}.cycle must rise from row to row.")
+        return columns
+
+    def _limbs(self, key: int) -> Integers:
+        bits = self.parameters.key_bits
+        return to_column([_checked("key", key, 1 << bits)], bits)[0].astype(np.int64)
+
+    def _mask(self, name: str, mask: int) -> int:
+        mask = _checked(name, mask, 1 << self.parameters.ports)
+        return mask - (mask >> 63 << 64)
+
+
+def _checked(name: str, value: int, limit: int) -> int:
+    if not (isinstance(value, int | np.integer) and 0 <= value < limit):
+        raise NeuroswitchError(f"{name} is {value!r}; give a whole number from 0 to {limit - 1}.")
+    return int(value)
+
+
+@kernel
+def _interleave(rule: Rule, table: Table, lookups: Lookups, rewards: Rewards, out: Outcome) -> None:
+    done = 0
+    for i in range(len(lookups.cycle) + 1):
+        at_end = i == len(lookups.cycle)
+        while done < len(rewards.cycle) and (at_end or out.visible[done] <= lookups.cycle[i]):
+            port, value = int(rewards.port[done]), int(rewards.value[done])
+            out.evicted[done] = apply_reward(rule, table, rewards.key[done], port, value)
+            done += 1
+        if not at_end:
+            avoid, link_up = int(lookups.avoid[i]), int(lookups.link_up[i])
+            out.port[i], out.hit[i] = look_up(
+                rule, table, lookups.key[i], int(lookups.in_port[i]), avoid, link_up
+            )
