@@ -1,0 +1,109 @@
+"""Check a core's exported Verilog against its golden model."""
+
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from neuroswitch import fpga, hdl, sim
+from neuroswitch.fpga.cache import cached_file
+from neuroswitch.fpga.files import publish
+from neuroswitch.fpga.trace import Trace
+from neuroswitch.fpga.verilog import export_verilog
+from neuroswitch.hdl.errors import NeuroswitchError
+from neuroswitch.hdl.parameters import Parameters
+from neuroswitch.sim.harness import Settings
+from neuroswitch.sim.runner import Outcome, Simulator, run_bench
+from neuroswitch.sim.stimulus import Pinout
+
+from .cores import core_of
+
+DEFAULT_CYCLES = 2000
+MIN_CYCLES = 100
+"""Fewer leave a bench no room for reset, traffic and draining its pipelines."""
+
+
+class CheckError(NeuroswitchError):
+    """A check cannot run as asked, or a core failed one that it had to pass."""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """How many of the bench's tests passed and failed, and how each one ended."""
+
+    passed: int
+    failed: int
+    tests: tuple[Outcome, ...]
+    waves: Path | None
+
+
+def default_top(parameters: Parameters) -> str:
+    """The name of a core's Verilog module, unless the user gives another."""
+    return f"neuroswitch_{core_of(parameters).name}"
+
+
+def check(
+    parameters: Parameters,
+    *,
+    seed: int = 1,
+    cycles: int = DEFAULT_CYCLES,
+    simulator: Simulator = "icarus",
+    waves: bool = False,
+    output: str | Path | None = None,
+) -> CheckResult:
+    """Run the core's cocotb bench, each test for about `cycles` cycles.
+
+    The folder `output` gets the simulator's log and the waves. It defaults to the working folder
+    with `waves`, and otherwise to none.
+    """
+    if seed < 0:
+        raise CheckError(f"--seed is {seed}; give a whole number from 0 up.")
+    if waves and output is None:
+        output = "."
+    if output is not None:
+        publish(output, {})
+    bench, verilog, top, settings = _prepare(parameters, cycles)
+    run = run_bench(bench, verilog, top, settings, seed=seed, simulator=simulator, waves=waves)
+    paths = {} if output is None else publish(output, {f"{top}.log": run.log, **run.files})
+    return CheckResult(
+        passed=sum(test.outcome == "passed" for test in run.tests),
+        failed=len(run.failures),
+        tests=run.tests,
+        waves=next((paths[name] for name in run.files), None),
+    )
+
+
+def passing_trace(parameters: Parameters, cycles: int) -> Trace:
+    """The ports of the core, from power-up, in a run that passed its bench's `selftest`."""
+    bench, verilog, top, settings = _prepare(parameters, cycles)
+
+    def run_selftest(_: Path) -> bytes:
+        run = run_bench(bench, verilog, top, settings, only="selftest")
+        if run.failures:
+            raise CheckError(f"{top} failed its own bench: {run.failures[0].message}")
+        if run.kept is None:
+            raise CheckError(f"The selftest of {bench} kept no trace.")
+        return run.kept
+
+    sources = [verilog, str(cycles), version("numpy"), *_bench_sources(bench)]
+    with np.load(cached_file("traces", ".npz", sources, run_selftest)) as columns:
+        return dict(columns)
+
+
+def _prepare(parameters: Parameters, cycles: int) -> tuple[str, str, str, Settings]:
+    if cycles < MIN_CYCLES:
+        raise CheckError(f"--cycles is {cycles}; give {MIN_CYCLES} or more.")
+    core, top = core_of(parameters), default_top(parameters)
+    component = core.make(parameters)
+    verilog = export_verilog(component, top, parameters=parameters)
+    return core.bench, verilog, top, Settings(parameters, Pinout.of(component), cycles)
+
+
+def _bench_sources(bench: str) -> list[str | bytes]:
+    """The bench's name and all the code that it may use, so that an edit is never missed."""
+    spec = find_spec(bench)
+    assert spec and spec.origin, f"There is no module {bench}."
+    folders = [Path(spec.origin).parent, *(Path(p.__path__[0]) for p in (hdl, fpga, sim))]
+    return [bench, *(f.read_bytes() for folder in folders for f in sorted(folder.rglob("*.py")))]
