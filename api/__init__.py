@@ -1,1 +1,28 @@
 """The table of cores, and the public function behind each command."""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .build import build
+    from .check import check
+    from .doctor import doctor
+    from .gen import gen
+    from .synth import synth
+
+__all__ = ["build", "check", "doctor", "gen", "synth"]
+
+
+class _LazyFunctions(ModuleType):
+    """Imports the function `x` from `api/x.py` at its first use, so the program starts fast."""
+
+    def __getattribute__(self, name: str) -> Any:
+        # A plain module `__getattr__` would not do: importing `api.x` binds `x` to that module.
+        if name in __all__:
+            return getattr(import_module(f"{__name__}.{name}"), name)
+        return super().__getattribute__(name)
+
+
+sys.modules[__name__].__class__ = _LazyFunctions

@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import median
 
+from amaranth.lib import wiring
+
 from neuroswitch.fpga.boards import Board, find_board
 from neuroswitch.fpga.files import publish
 from neuroswitch.fpga.fit import require_fit
@@ -12,8 +14,9 @@ from neuroswitch.fpga.placement import CriticalPath
 from neuroswitch.fpga.synthesis import Netlist, synthesize
 from neuroswitch.fpga.verilog import export_verilog
 from neuroswitch.hdl.parameters import ParameterError, Parameters
-from neuroswitch.hdl.ports import Port, flat_ports
+from neuroswitch.hdl.ports import flat_ports
 
+from .check import default_top
 from .cores import core_of
 
 MOST_SEEDS = 100
@@ -52,8 +55,9 @@ def synth(
     if output is not None:
         publish(output, {})
 
-    netlist, ports = fitting_netlist(parameters, target)
-    placements = measure(netlist, ports, target, seeds, core.advice)
+    component = core.make(parameters)
+    netlist = fitting_netlist(component, parameters, target)
+    placements = measure(netlist, flat_ports(component), target, seeds, core.advice)
     if output is not None:
         logs = {f"nextpnr-seed{p.seed}.log": p.log for p in placements}
         reports = {f"nextpnr-seed{p.seed}.json": p.report for p in placements}
@@ -78,11 +82,9 @@ def require_seeds(seeds: int) -> None:
         raise ParameterError(f"--seeds is {seeds!r}; give a whole number from 1 to {MOST_SEEDS}.")
 
 
-def fitting_netlist(parameters: Parameters, board: Board) -> tuple[Netlist, list[Port]]:
-    """The core's netlist and ports, or FitError if even the core alone is too large."""
-    core = core_of(parameters)
-    component = core.make(parameters)
-    verilog = export_verilog(component, core.name, parameters=parameters)
-    netlist = synthesize(verilog, core.name, board.family)
-    require_fit(netlist.area, board, core.advice)
-    return netlist, flat_ports(component)
+def fitting_netlist(component: wiring.Component, parameters: Parameters, board: Board) -> Netlist:
+    """The core's netlist, or FitError if even the core alone is too large."""
+    top = default_top(parameters)
+    netlist = synthesize(export_verilog(component, top, parameters=parameters), top, board.family)
+    require_fit(netlist.area, board, core_of(parameters).advice)
+    return netlist

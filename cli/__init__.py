@@ -1,1 +1,64 @@
 """The `neuroswitch` program: options in, tables out."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from neuroswitch.hdl.errors import NeuroswitchError
+
+COMMANDS = {
+    "gen": "Write a core's Verilog, with a datasheet and a testbench.",
+    "check": "Simulate a core's Verilog against its golden model.",
+    "synth": "Measure a core's area and post-route speed on a board's FPGA.",
+    "build": "Make a bitstream that tests a core on a board.",
+    "doctor": "List the tools found, and what to do about a missing one.",
+}
+"""The command `x` is `x` in `cli/x.py`, which is imported only when it is used."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the program, and return its exit status."""
+    try:
+        return _program()(arguments) or 0
+    except CycloptsError as error:
+        return _stop(f"{error} Add --help for the options.", 2)
+    except NeuroswitchError as error:
+        return _stop(str(error), 1)
+    except KeyboardInterrupt:
+        return _stop("Interrupted.", 130)
+    except BrokenPipeError:
+        # The reader has gone, and Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _stop(str(error), 1)
+
+
+def _program() -> App:
+    app = App(
+        name="neuroswitch",
+        help="Generate, check and build neural routing and switching hardware.",
+        help_format="plaintext",
+        version=_version,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        print_error=False,
+        exit_on_error=False,
+        suppress_keyboard_interrupt=False,
+    )
+    for order, (name, summary) in enumerate(COMMANDS.items()):
+        app.command(f"{__name__}.{name}:{name}", name=name, help=summary, sort_key=order)
+    return app
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("neuroswitch")
+
+
+def _stop(message: str, status: int) -> int:
+    print(f"neuroswitch: {message}", file=sys.stderr)
+    return status

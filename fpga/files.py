@@ -1,7 +1,7 @@
 """Where files go: the user's cache, and output folders that never hold half a file."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +11,7 @@ import platformdirs
 from neuroswitch.hdl.errors import NeuroswitchError
 
 CACHE_VARIABLE = "NEUROSWITCH_CACHE"
+_CHOOSE_ANOTHER = "Choose another output folder."
 
 
 class FolderError(NeuroswitchError):
@@ -32,7 +33,7 @@ def publish(folder: str | Path, files: Mapping[str, str | bytes]) -> dict[str, P
     """
     folder = Path(folder)
     with (
-        _writing_to(folder, "Choose another output folder."),
+        _writing_to(folder, _CHOOSE_ANOTHER),
         TemporaryDirectory(dir=folder, prefix=".partial-") as staging,
     ):
         for name, content in files.items():
@@ -40,6 +41,14 @@ def publish(folder: str | Path, files: Mapping[str, str | bytes]) -> dict[str, P
                 content.encode() if isinstance(content, str) else content
             )
         return {name: Path(staging, name).replace(folder / name) for name in files}
+
+
+def withdraw(folder: str | Path, names: Iterable[str]) -> None:
+    """Check the folder, and remove the files that a job is about to make again."""
+    publish(folder, {})
+    with _writing_to(Path(folder), _CHOOSE_ANOTHER):
+        for name in names:
+            Path(folder, name).unlink(missing_ok=True)
 
 
 @contextmanager

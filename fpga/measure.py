@@ -58,7 +58,7 @@ def measure(
 ) -> list[Placement]:
     """Place the core with seeds 1 to `seeds`, side by side."""
     wrapper = RegisteredCore(core.top, ports, board.leds[0])
-    design = MappedDesign(wrapper, core, board, board.platform())
+    design = MappedDesign(wrapper, core, board)
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     with ThreadPoolExecutor(cpus) as pool:
         return list(

@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth.build import Platform
 from amaranth.hdl import Elaboratable
 
 from .boards import Board
@@ -38,11 +37,9 @@ class Placement:
 class MappedDesign:
     """A whole design, synthesized around the core's netlist and ready to place."""
 
-    def __init__(
-        self, design: Elaboratable, core: Netlist, board: Board, platform: Platform
-    ) -> None:
+    def __init__(self, design: Elaboratable, core: Netlist, board: Board) -> None:
         self._board = board
-        plan = platform.prepare(
+        plan = board.platform().prepare(
             design,
             "top",
             emit_src=False,

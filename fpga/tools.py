@@ -84,10 +84,14 @@ def _run(tool: str, arguments: Sequence[str], folder: Path) -> tuple[int, str]:
         raise ToolError(f"Cannot start yowasp-{tool}: {error}. Reinstall neuroswitch.") from None
     with process:
         assert process.stdout is not None
-        first_line = process.stdout.readline()
-        if first_line.startswith("Preparing to run"):
-            _tell(f"Compiling {tool} for this machine. This happens once, and can take 2 minutes.")
-        log = first_line + process.stdout.read()
+        try:
+            first_line = process.stdout.readline()
+            if first_line.startswith("Preparing to run"):
+                _tell(f"Compiling {tool} for this machine: once only, for up to 2 minutes.")
+            log = first_line + process.stdout.read()
+        except KeyboardInterrupt:
+            process.terminate()
+            raise
     return process.returncode, log
 
 

@@ -1,0 +1,76 @@
+"""The self-test design for a board, and its bitstream."""
+
+import math
+
+from amaranth.build import Platform
+from amaranth.hdl import ClockDomain, ClockSignal, Elaboratable, Module, ResetSignal, Signal
+from amaranth.lib import cdc
+
+from neuroswitch.hdl.ports import Port
+
+from .boards import Board
+from .fit import Advice, TimingError
+from .leds import drive_leds
+from .placement import MappedDesign, Placement
+from .pll import Pll
+from .selftest import SelfTest
+from .synthesis import instantiate
+
+_SETTLE_BITS = 12
+"""Reset lasts 2¹² cycles past the PLL's lock: iCE40 block RAM reads 0 for its first 3 µs."""
+_WITHIN_LUCK = 0.9
+"""Another seed is worth trying if a placement reaches this share of the clock."""
+
+
+def add_clock(m: Module, platform: Platform, pll: Pll) -> None:
+    """Give `m` a `sync` domain that runs from the PLL and is in reset until that has settled."""
+    m.domains.sync = ClockDomain()
+    m.domains.startup = ClockDomain(reset_less=True)
+    locked, steady, waited = Signal(), Signal(), Signal(_SETTLE_BITS + 1)
+    pll.connect(m, platform.request(platform.default_clk, dir="-"), ClockSignal(), locked)
+    m.d.comb += ClockSignal("startup").eq(ClockSignal())
+    m.submodules.lock = cdc.FFSynchronizer(locked, steady, o_domain="startup")
+    with m.If(~steady):
+        m.d.startup += waited.eq(0)
+    with m.Elif(~waited[-1]):
+        m.d.startup += waited.eq(waited + 1)
+    m.d.comb += ResetSignal().eq(~waited[-1])
+
+
+class SelfTestDesign(Elaboratable):
+    """The PLL, the core, its self-test and the LEDs."""
+
+    def __init__(self, top: str, ports: list[Port], test: SelfTest, board: Board, pll: Pll) -> None:
+        self._top, self._ports, self._test, self._board, self._pll = top, ports, test, board, pll
+
+    def elaborate(self, platform: Platform) -> Module:
+        m = Module()
+        add_clock(m, platform, self._pll)
+        m.submodules.test = test = self._test
+        m.submodules.core = instantiate(
+            self._top, self._ports, test.core_rst, test.core_inputs, test.core_outputs
+        )
+        # About one blink a second.
+        heartbeat = Signal(round(math.log2(self._pll.mhz * 1e6)))
+        m.d.sync += heartbeat.eq(heartbeat + 1)
+        lights = [heartbeat[-1], test.passed, test.failed]
+        drive_leds(m, platform, list(zip(self._board.leds, lights, strict=True)))
+        return m
+
+
+def meet_timing(design: MappedDesign, clock_mhz: float, seeds: int, advice: Advice) -> Placement:
+    """The first placement, of up to `seeds`, that runs at the clock."""
+    tried = []
+    for seed in range(1, seeds + 1):
+        tried.append(design.place(seed, clock_mhz, advice))
+        if tried[-1].fmax_mhz >= clock_mhz:
+            return tried[-1]
+        if tried[0].fmax_mhz < _WITHIN_LUCK * clock_mhz:
+            break
+    best = max(tried, key=lambda placement: placement.fmax_mhz)
+    raise TimingError(
+        f"The design misses timing: it reaches {best.fmax_mhz:.1f} MHz, which is "
+        f"{clock_mhz - best.fmax_mhz:.1f} MHz short of its {clock_mhz:g} MHz clock.\n"
+        f"The slowest path runs from {best.critical_path.start} to {best.critical_path.end}.\n"
+        f"Give --clock-mhz {math.floor(best.fmax_mhz)} or less, or {advice['timing']}."
+    )

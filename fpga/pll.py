@@ -1,0 +1,137 @@
+"""The PLL of each family: its dividers for a wanted clock, and its primitive."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from amaranth.hdl import Instance, IOValue, Module, Signal, Value
+from amaranth.lib import io
+
+from neuroswitch.hdl.errors import NeuroswitchError
+
+
+@dataclass(frozen=True)
+class Pll:
+    """A PLL that gives `input_mhz / reference * feedback / output`."""
+
+    input_mhz: float
+    reference: int
+    feedback: int
+    output: int
+
+    OUTPUT_MHZ = (0, 0)
+    """The lowest and the highest clock that may be asked for."""
+
+    @property
+    def detector_mhz(self) -> float:
+        return self.input_mhz / self.reference
+
+    @property
+    def vco_mhz(self) -> float:
+        return self.detector_mhz * self.feedback
+
+    @property
+    def mhz(self) -> float:
+        return round(self.vco_mhz / self.output, 6)
+
+    @classmethod
+    def at_most(cls, input_mhz: float, wanted_mhz: float) -> "Pll":
+        """The fastest setting that does not exceed the wanted clock."""
+        low, high = cls.OUTPUT_MHZ
+        if not (isinstance(wanted_mhz, int | float) and low <= wanted_mhz <= high):
+            raise NeuroswitchError(
+                f"--clock-mhz is {wanted_mhz!r}; this FPGA's PLL gives {low} to {high} MHz."
+            )
+        # Of equal settings, a fast phase detector and a fast VCO give the least jitter.
+        return max(
+            (pll for pll in cls._settings(input_mhz) if pll.mhz <= wanted_mhz),
+            key=lambda pll: (pll.mhz, pll.detector_mhz, pll.vco_mhz),
+        )
+
+    @classmethod
+    def _settings(cls, input_mhz: float) -> Iterator["Pll"]:
+        """Every setting within the data sheet's limits."""
+        raise NotImplementedError
+
+    def connect(self, m: Module, pin: io.SingleEndedPort, clock: Value, locked: Signal) -> None:
+        """Add the PLL to `m`, between the oscillator's pin and `clock`."""
+        raise NotImplementedError
+
+
+class Ecp5Pll(Pll):
+    """CLKOP closes the loop and CLKOS is the clock, which gives finer steps than CLKOP alone."""
+
+    OUTPUT_MHZ = (4, 400)
+
+    @classmethod
+    def _settings(cls, input_mhz: float) -> Iterator[Pll]:
+        for reference in range(1, int(input_mhz // 10) + 1):
+            for feedback in range(1, 81):
+                if 400 <= input_mhz / reference * feedback <= 800:
+                    yield from (cls(input_mhz, reference, feedback, n) for n in range(1, 129))
+
+    def connect(self, m: Module, pin: io.SingleEndedPort, clock: Value, locked: Signal) -> None:
+        m.submodules.oscillator = oscillator = io.Buffer("i", pin)
+        loop = Signal()
+        m.submodules.pll = Instance(
+            "EHXPLLL",
+            # The loop filter, as Project Trellis's ecppll sets it.
+            a_ICP_CURRENT="12",
+            a_LPF_RESISTOR="8",
+            a_MFG_ENABLE_FILTEROPAMP="1",
+            a_MFG_GMCREF_SEL="2",
+            p_CLKI_DIV=self.reference,
+            p_CLKFB_DIV=1,
+            p_FEEDBK_PATH="CLKOP",
+            p_CLKOP_ENABLE="ENABLED",
+            p_CLKOP_DIV=self.feedback,
+            p_CLKOP_CPHASE=self.feedback - 1,
+            p_CLKOS_ENABLE="ENABLED",
+            p_CLKOS_DIV=self.output,
+            p_CLKOS_CPHASE=self.output - 1,
+            i_RST=0,
+            i_STDBY=0,
+            i_CLKI=oscillator.i,
+            i_CLKFB=loop,
+            o_CLKOP=loop,
+            o_CLKOS=clock,
+            o_LOCK=locked,
+        )
+
+
+class Ice40Pll(Pll):
+    """For an oscillator on the PLL's own pad."""
+
+    OUTPUT_MHZ = (16, 275)
+
+    @classmethod
+    def _settings(cls, input_mhz: float) -> Iterator[Pll]:
+        for reference in range(1, min(16, int(input_mhz // 10)) + 1):
+            for feedback in range(1, 129):
+                if 533 <= input_mhz / reference * feedback <= 1066:
+                    yield from (cls(input_mhz, reference, feedback, 1 << n) for n in range(1, 7))
+
+    @property
+    def parameters(self) -> dict[str, int]:
+        return {
+            "DIVR": self.reference - 1,
+            "DIVF": self.feedback - 1,
+            "DIVQ": self.output.bit_length() - 1,
+            "FILTER_RANGE": 1 + bisect_right([17, 26, 44, 66, 101], self.detector_mhz),
+        }
+
+    def connect(self, m: Module, pin: io.SingleEndedPort, clock: Value, locked: Signal) -> None:
+        m.submodules.pll = Instance(
+            "SB_PLL40_PAD",
+            *(("p", name, value) for name, value in self.parameters.items()),
+            p_FEEDBACK_PATH="SIMPLE",
+            i_PACKAGEPIN=IOValue.cast(pin.io),
+            i_RESETB=1,
+            i_BYPASS=0,
+            o_PLLOUTGLOBAL=clock,
+            o_LOCK=locked,
+        )
+
+
+PLLS: dict[str, type[Pll]] = {"ECP5": Ecp5Pll, "iCE40": Ice40Pll}
+"""By the name of the family."""
