@@ -1,0 +1,102 @@
+"""Generate a core: its Verilog, and what a user needs to take it into a design."""
+
+import json
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from neuroswitch.fpga.files import publish
+from neuroswitch.fpga.testbench import bench_module_name, replay_testbench
+from neuroswitch.fpga.verilog import export_verilog
+from neuroswitch.hdl.parameters import Parameters
+
+from .check import default_top, passing_trace
+from .cores import core_of
+from .datasheet import datasheet, manifest
+
+TESTBENCH_CYCLES = 1000
+
+# Names and text are quoted, or YAML would read a module called `on` or `null` as something else.
+_FUSESOC_CORE = """\
+CAPI=2:
+name: "::{top}:{version}"
+description: {summary}
+
+filesets:
+  rtl:
+    files: ["{verilog}"]
+    file_type: verilogSource-2005
+  testbench:
+    files: ["{testbench}"]
+    file_type: verilogSource-2005
+
+targets:
+  default:
+    filesets: [rtl]
+    toplevel: "{top}"
+  sim:
+    description: Run the self-checking testbench in Icarus Verilog
+    filesets: [rtl, testbench]
+    toplevel: "{bench_module}"
+    flow: sim
+    flow_options:
+      tool: icarus
+  lint:
+    description: Lint with Verilator
+    filesets: [rtl]
+    toplevel: "{top}"
+    flow: lint
+    flow_options:
+      tool: verilator
+"""
+
+
+@dataclass(frozen=True)
+class GenResult:
+    """The name of the generated module, and the files written."""
+
+    top: str
+    verilog: Path
+    testbench: Path
+    fusesoc: Path
+    manifest: Path
+    datasheet: Path
+
+
+def gen(
+    parameters: Parameters, *, output: str | Path, name: str | None = None, reset_low: bool = False
+) -> GenResult:
+    """Write the core into the folder `output`, as the module `name` (`neuroswitch_<core>`).
+
+    The testbench replays a run that passed the core's bench, so a failing core is not written.
+    """
+    core = core_of(parameters)
+    top = default_top(parameters) if name is None else name
+    component = core.make(parameters)
+    verilog = export_verilog(component, top, parameters=parameters, reset_low=reset_low)
+    publish(output, {})
+    trace = passing_trace(parameters, TESTBENCH_CYCLES)
+
+    names = {
+        "verilog": f"{top}.v",
+        "testbench": f"{bench_module_name(top)}.v",
+        "fusesoc": f"{top}.core",
+        "manifest": f"{top}.json",
+        "datasheet": f"{top}.md",
+    }
+    facts = manifest(component, parameters, top, reset_low, names)
+    texts = {
+        "verilog": verilog,
+        "testbench": replay_testbench(component, top, parameters, trace, reset_low),
+        "fusesoc": _FUSESOC_CORE.format(
+            top=top,
+            version=version("neuroswitch"),
+            summary=json.dumps(core.summary),
+            bench_module=bench_module_name(top),
+            **names,
+        ),
+        "manifest": json.dumps(facts, indent=2) + "\n",
+        "datasheet": datasheet(component, parameters, facts),
+    }
+    paths = publish(output, {names[role]: text for role, text in texts.items()})
+    return GenResult(top, **{role: paths[file] for role, file in names.items()})
