@@ -17,7 +17,7 @@ def gen(
     parameters: Parameters,
     *,
     output: Output = DEFAULT_OUTPUT,
-    name: Annotated[str | None, Parameter(help="Top module. By default, the core's name.")] = None,
+    name: Annotated[str | None, Parameter(help="Top module. By default neuroswitch_CORE.")] = None,
     reset_low: Annotated[bool, Parameter(help="Use aclk and aresetn, not clk and rst.")] = False,
     json: Json = False,
 ) -> None:

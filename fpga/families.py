@@ -20,6 +20,8 @@ class Family:
     synthesis: str
     """The Yosys command."""
     synthesis_options: str
+    before_synthesis: tuple[str, ...]
+    """Yosys commands to run first."""
     cells: Mapping[str, tuple[str, int]]
     """For each cell type, by how its name starts: the resource it uses, and how much."""
     sites: Mapping[str, str]
@@ -48,6 +50,7 @@ ECP5 = Family(
     synthesis="synth_ecp5",
     # Wide multiplexers cost many more LUTs and gain little speed.
     synthesis_options="-nowidelut",
+    before_synthesis=(),
     cells={
         "LUT4": ("lut4", 1),
         "CCU2C": ("lut4", 2),
@@ -77,7 +80,14 @@ ECP5 = Family(
 ICE40 = Family(
     "iCE40",
     synthesis="synth_ice40",
-    synthesis_options="-dsp",
+    synthesis_options="-dsp -run map_ram:",
+    # Yosys 0.71 reorders a block RAM's initial contents with XORs, through which the undefined
+    # bits of a part-used word spoil the defined ones. So stop there, and define them all.
+    before_synthesis=(
+        "synth_ice40 -dsp -run :map_ram",
+        "memory_libmap -lib +/ice40/brams.txt",
+        "setundef -zero -params t:$__ICE40_RAM4K_",
+    ),
     cells={
         "SB_LUT4": ("lut4", 1),
         "SB_DFF": ("ff", 1),

@@ -18,4 +18,4 @@ def drive_leds(m: Module, platform: Platform, lights: Sequence[tuple[Led, Value]
             buffer = io.Buffer("o", getattr(pins, colour) if colour else pins)
             m.submodules += buffer
             lit = Cat(value for led, value in lights if led == (resource, number, colour))
-            m.d.comb += buffer.o.eq(lit.any())
+            m.d.comb += buffer.o.eq(lit.any())  # type: ignore[attr-defined]

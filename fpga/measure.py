@@ -32,9 +32,9 @@ class RegisteredCore(Elaboratable):
         # The oscillator's own frequency would override the target.
         oscillator = copy(platform.lookup(platform.default_clk))
         oscillator.clock = None
-        platform.resources[oscillator.name, 0] = oscillator  # type: ignore[index]
+        platform.resources[oscillator.name, 0] = oscillator
         m.submodules.clock = clock = io.Buffer("i", platform.request(oscillator.name, dir="-"))
-        m.d.comb += domain.clk.eq(clock.i)
+        m.d.comb += domain.clk.eq(clock.i)  # type: ignore[attr-defined]
 
         inputs = Signal(1 + port_bits(self._ports, inputs=True), name="input_register")
         outputs = Signal(port_bits(self._ports, inputs=False))

@@ -45,17 +45,18 @@ class MappedDesign:
             emit_src=False,
             synth_opts=board.family.synthesis_options,
             # Yosys sees only the core's ports until it has finished with the rest.
-            script_after_read="read_rtlil -lib core.il",
+            script_after_read="; ".join(
+                ["read_rtlil -lib core.il", *board.family.before_synthesis]
+            ),
             script_after_synth="read_rtlil -overwrite core.il",
         )
         # Amaranth knows the options for each device, and lists its three commands as data.
         yosys, self._nextpnr, self._packer = json.loads(plan.files["build_top.json"])["commands"]
         sources = {name: plan.files[name] for name in ("top.il", "top.ys")}
+        sources["core.il"] = core.rtlil
+        self.netlist_json = run_cached(yosys, sources, ["top.json"])["top.json"]
         constraints = board.family.constraints_file
-        self._files = {
-            constraints: plan.files[constraints],
-            **run_cached(yosys, sources | {"core.il": core.rtlil}, ["top.json"]),
-        }
+        self._files = {constraints: plan.files[constraints], "top.json": self.netlist_json}
 
     def place(self, seed: int, target_mhz: float, advice: Advice) -> Placement:
         """Place and route. Missing the target is no error here; not fitting is."""

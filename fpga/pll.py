@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from amaranth.hdl import Instance, IOValue, Module, Signal, Value
+from amaranth.hdl import Instance, Module, Signal, Value
 from amaranth.lib import io
 
 from neuroswitch.hdl.errors import NeuroswitchError
@@ -91,7 +91,7 @@ class Ecp5Pll(Pll):
             p_CLKOS_CPHASE=self.output - 1,
             i_RST=0,
             i_STDBY=0,
-            i_CLKI=oscillator.i,
+            i_CLKI=oscillator.i,  # type: ignore[attr-defined]
             i_CLKFB=loop,
             o_CLKOP=loop,
             o_CLKOS=clock,
@@ -125,7 +125,7 @@ class Ice40Pll(Pll):
             "SB_PLL40_PAD",
             *(("p", name, value) for name, value in self.parameters.items()),
             p_FEEDBACK_PATH="SIMPLE",
-            i_PACKAGEPIN=IOValue.cast(pin.io),
+            i_PACKAGEPIN=pin.io,
             i_RESETB=1,
             i_BYPASS=0,
             o_PLLOUTGLOBAL=clock,

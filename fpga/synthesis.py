@@ -23,6 +23,7 @@ def synthesize(verilog: str, top: str, family: Family) -> Netlist:
     """Map a core's exported Verilog to the family's cells."""
     script = [
         "read_verilog core.v",
+        *family.before_synthesis,
         f"{family.synthesis} {family.synthesis_options} -top {top}",
         "tee -o cells.json stat -json",
         f"setattr -mod -unset top {top}",

@@ -22,13 +22,13 @@ _ROWS_PER_LUT = 9
 
 
 class Source(NamedTuple):
-    """Where a bit comes from: the ROM's bit `index` if it is `stored`, else the constant."""
+    """Where a bit comes from: the ROM's bit `number` if it is `stored`, else that constant."""
 
     stored: bool
-    index: int
+    number: int
 
     def read(self, word: Value) -> Value:
-        return word[self.index] if self.stored else Const(self.index, 1)
+        return word[self.number] if self.stored else Const(self.number, 1)
 
 
 class Check(NamedTuple):
@@ -82,8 +82,8 @@ class TraceRom:
 
     def _source(self, bit: NDArray[np.bool_]) -> Source:
         if bit.min() == bit.max():
-            return Source(stored=False, index=int(bit[0]))
-        return Source(stored=True, index=self._patterns.setdefault(bit.tobytes(), self.width))
+            return Source(stored=False, number=int(bit[0]))
+        return Source(stored=True, number=self._patterns.setdefault(bit.tobytes(), self.width))
 
 
 @dataclass(frozen=True)

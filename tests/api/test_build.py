@@ -1,0 +1,54 @@
+import re
+
+import pytest
+
+from neuroswitch.api import build
+from neuroswitch.fpga.boards import BOARDS
+from neuroswitch.fpga.families import DEVICES, ICE40, Area
+from neuroswitch.fpga.fit import FitError, TimingError
+from neuroswitch.fpga.placement import MappedDesign
+from neuroswitch.hdl.spp import SppParameters
+
+QUICK_BOARDS = ["ulx3s-12f", "icebreaker"]
+ICE40_PREAMBLE = bytes.fromhex("7eaa997e")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(b, marks=[] if b in QUICK_BOARDS else pytest.mark.long) for b in BOARDS]
+)
+def test_each_board_gets_a_bitstream_for_its_own_chip(toy, name, tmp_path):
+    board, folder = BOARDS[name], tmp_path / "it's my $HOME; ok"
+    result = build(toy, board=name, output=folder)
+    assert sorted(folder.iterdir()) == sorted([result.bitstream, result.log])
+    mark = ICE40_PREAMBLE if board.family is ICE40 else board.device.encode()
+    assert mark in result.bitstream.read_bytes()[:100]
+
+    log = result.log.read_text()
+    # nextpnr works the clock out for itself, from the PLL's dividers.
+    assert f"Derived frequency constraint of {result.clock_mhz:.1f} MHz" in log
+    assert result.fmax_mhz >= result.clock_mhz == board.family.default_clock_mhz
+    # nextpnr offers all of the 25F's die on a 12F.
+    if name != "ulx3s-12f":
+        available = {int(count) for count in re.findall(r"\d+/ *(\d+) +\d+%", log)}
+        assert set(vars(board.capacity).values()) <= available
+
+
+def test_a_missed_clock_leaves_no_bitstream_not_even_an_old_one(toy, tmp_path):
+    build(toy, board="icebreaker", output=tmp_path)
+    with pytest.raises(TimingError, match=r"MHz short of its 240 MHz(.|\n)*lower --data-bits"):
+        build(toy, board="icebreaker", output=tmp_path, clock_mhz=240)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_core_that_is_too_large_is_not_placed(toy, tmp_path, monkeypatch):
+    monkeypatch.setitem(DEVICES, "iCE40UP5K", (ICE40, Area(lut4=100, ff=4, bram=0, dsp=0)))
+    monkeypatch.setattr(MappedDesign, "place", None)
+    with pytest.raises(FitError, match=r"9 flip-flops .* 5 too many.*lower --data-bits"):
+        build(toy, board="icebreaker", output=tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.long
+def test_a_folded_processor_builds_for_the_icebreaker(tmp_path):
+    result = build(SppParameters(ports=4, lanes=1), board="icebreaker", output=tmp_path)
+    assert ICE40_PREAMBLE in result.bitstream.read_bytes()
