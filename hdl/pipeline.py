@@ -8,7 +8,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from amaranth.hdl import Module, Signal, Value
-from amaranth.lib.memory import Memory
+
+from .ram import Ram
 
 _LONGEST_SHIFT_REGISTER = 16
 _FEWEST_BITS_IN_RAM = 512
@@ -48,15 +49,16 @@ def delay(m: Module, value: Any, cycles: int, name: str) -> Any:
 
 
 def _ring_buffer(m: Module, value: Any, cycles: int, name: str) -> Any:
-    ring = Memory(shape=value.shape(), depth=1 << cycles.bit_length(), init=[])
-    m.submodules[f"{name}_ring"] = ring
-    write, read = ring.write_port(), ring.read_port()
+    depth = 1 << cycles.bit_length()
+    ring = Ram(m, len(Value.cast(value)), depth, f"{name}_ring")
     # Two counters, so that no adder lies between a register and the RAM.
-    head = Signal.like(write.addr, name=f"{name}_head", init=cycles - 1)
-    tail = Signal.like(read.addr, name=f"{name}_tail")
+    head = Signal(range(depth), name=f"{name}_head", init=cycles - 1)
+    tail = Signal(range(depth), name=f"{name}_tail")
     m.d.sync += [head.eq(head + 1), tail.eq(tail + 1)]
-    m.d.comb += [write.addr.eq(head), write.data.eq(value), write.en.eq(1), read.addr.eq(tail)]
-    return read.data
+    ring.write(head, value)
+    oldest = Signal(value.shape(), name=f"{name}_oldest")
+    m.d.comb += oldest.eq(ring.read(tail))
+    return oldest
 
 
 def latch(m: Module, value: Any, when: Value, name: str) -> Any:

@@ -32,7 +32,8 @@ class Schedule:
         self.ranking_lag = 0 if hashed else 3
         """From a key to its ranking, as the route table takes them."""
         self.start_to_commit = DIRECTORY_LATENCY + self.learner - self.ranking_lag
-        self.start_to_visible = self.start_to_commit + (0 if hashed else 1)
+        self.start_to_visible = self.start_to_commit + (-1 if hashed else 1)
+        """A lookup reaches block RAM two cycles after it is accepted, and a CAM after one."""
         self.reward_visible = self.reward_start + self.start_to_visible
 
     def _plan_lookup(self, parameters: "SppParameters") -> None:

@@ -50,7 +50,8 @@ class Threshold(wiring.Component):
 
         reward = self.lesson.value.shift_left(formats.guard_bits)
         if self.parameters.adaptive:
-            first = reward - reward.shift_right(FIRST_THRESHOLD_SHIFT)
+            just_below = reward - reward.shift_right(FIRST_THRESHOLD_SHIFT)
+            first = delay(m, just_below[:bits], schedule.read, "first")
         else:
             first = Const(PAPER_FIRST_THRESHOLD)
         m.d.comb += [

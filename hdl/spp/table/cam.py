@@ -101,8 +101,5 @@ class CamRouteTable(RouteTable):
 
         same = Cat(equal(m, self.key, key, f"same_{slot}") for slot, key in enumerate(self.keys))
         found = register(m, same & register(m, self.used, "was_used"), "found")
-        m.d.comb += [
-            self.hit.eq(register(m, found.any(), "any_found")),
-            self.ranking.eq(register(m, select_one(found, rankings), "found_ranking")),
-        ]
+        self._answer(m, found, rankings)
         return m

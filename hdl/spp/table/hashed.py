@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Shape, Signal, Value
 from amaranth.lib import data
-from amaranth.lib.memory import Memory
 from amaranth.utils import exact_log2
 
 from ...arithmetic import equal, select_one
 from ...pipeline import delay, delay_flag, named, register, stage
+from ...ram import Ram
 from .hashing import set_of
 from .sides import Directory, RouteTable
 
@@ -69,22 +69,17 @@ class HashedRouteTable(RouteTable):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         sets, ways = self.parameters.sets, self.parameters.ways
-        formats = self.parameters.formats
+        formats, way_bits = self.parameters.formats, exact_log2(ways)
         entry = data.StructLayout({"key": len(self.key), "ranking": formats.ranking, "used": 1})
         rams = [_SetRam(m, entry, sets, f"entries_{way}") for way in range(ways)]
 
         clearing = Signal()
         clear_set = _sweep(m, sets, clearing)
-        commit_way, commit_set = (
-            self.commit_slot[: exact_log2(ways)],
-            self.commit_slot[exact_log2(ways) :],
-        )
+        commit_way, commit_set = self.commit_slot[:way_bits], self.commit_slot[way_bits:]
+        writing = named(m, Cat(self.commit & (commit_way == way) for way in range(ways)), "writing")
+        new_entry = Cat(self.commit_key, self.commit_ranking, ~clearing)
         for way, ram in enumerate(rams):
-            ram.write(
-                Mux(clearing, clear_set, commit_set),
-                Cat(self.commit_key, self.commit_ranking, ~clearing),
-                clearing | self.commit & (commit_way == way),
-            )
+            ram.write(Mux(clearing, clear_set, commit_set), new_entry, clearing | writing[way])
 
         address = register(m, set_of(self.key, formats.set_bits), "set")
         entries = [ram.read(address) for ram in rams]
@@ -93,38 +88,41 @@ class HashedRouteTable(RouteTable):
         # Until the sweep ends the RAM holds entries from before the reset, and the table is empty.
         swept = delay_flag(m, ~clearing, 3, "swept")
         used = register(m, Mux(swept, Cat(entry.used for entry in entries), 0), "used")
-        found = register(m, same & used, "found")
+
+        # An entry written while its set was read gave no answer, so the commit answers for it.
+        same_set = address == register(m, commit_set, "commit_set")
+        written = Mux(same_set, register(m, writing, "was_writing"), 0)
+        written = delay(m, written, 3, "written")
+        same_key = delay(m, equal(m, self.key, self.commit_key, "same_key"), 3, "same_key")
+        new_ranking = delay(m, self.commit_ranking, 4, "new_ranking")
+        found = register(m, same & used & ~written | Mux(same_key, written, 0), "found")
         rankings = [
-            delay(m, entry.ranking.as_value(), 2, f"ranking_{way}")
+            register(
+                m,
+                Mux(written[way], new_ranking, register(m, entry.ranking, f"stored_{way}")),
+                f"ranking_{way}",
+            )
             for way, entry in enumerate(entries)
         ]
-        m.d.comb += [
-            self.hit.eq(register(m, found.any(), "any_found")),
-            self.ranking.eq(register(m, select_one(found, rankings), "found_ranking")),
-        ]
+        self._answer(m, found, rankings)
         return m
 
 
 class _SetRam:
-    """A word for each set. A write lands, and a read answers, two cycles after it is asked for."""
+    """A word for each set, with a register on the way in and another on the way out."""
 
     def __init__(self, m: Module, shape: Any, sets: int, name: str) -> None:
-        self._m, self._name = m, name
-        m.submodules[name] = self._memory = Memory(shape=shape, depth=sets, init=[])
+        self._m, self._shape, self._name = m, shape, name
+        self._ram = Ram(m, Shape.cast(shape).width, sets, name)
 
     def read(self, address: Value) -> Any:
-        port = self._memory.read_port()
-        self._m.d.comb += port.addr.eq(address)
-        return register(self._m, port.data, f"{self._name}_read")
+        word = Signal(self._shape, name=f"{self._name}_read", reset_less=True)
+        self._m.d.sync += word.eq(self._ram.read(address))
+        return word
 
     def write(self, address: Value, word: Value, enable: Value) -> None:
-        port = self._memory.write_port()
         late = stage(self._m, f"{self._name}_write", address=address, word=word, enable=enable)
-        self._m.d.comb += [
-            port.addr.eq(late.address),
-            port.data.eq(late.word),
-            port.en.eq(late.enable),
-        ]
+        self._ram.write(late.address, late.word, late.enable)
 
 
 def _sweep(m: Module, sets: int, clearing: Signal) -> Value:

@@ -4,18 +4,18 @@ from typing import Any
 
 from amaranth.hdl import Module, Mux, Signal, Value
 from amaranth.lib import wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from ...pipeline import delay
+from ...ram import Ram
 
 
 class EntryRam(wiring.Component):
     """Words that are read, changed and written back.
 
-    `word` follows `address` by `read_latency` cycles, 1 or 2. It is `first_word` if the access is
-    `fresh`, so nothing need be cleared at reset or on an eviction. `write` stores `new_word` at
-    the address given `write_latency` cycles before.
+    `word` follows `address` by `read_latency` cycles, 1 or 2. If the access was `fresh`, it is
+    `first_word` instead, so nothing need be cleared at reset or on an eviction. `write` stores
+    `new_word` at the address given `write_latency` cycles before.
     """
 
     address: Signal
@@ -40,17 +40,9 @@ class EntryRam(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        width = len(Value.cast(self.word))
-        m.submodules.words = words = Memory(shape=width, depth=1 << len(self.address), init=[])
-        read, write = words.read_port(), words.write_port()
-        word = Mux(
-            delay(m, self.fresh, 1, "fresh"), delay(m, self.first_word, 1, "first_word"), read.data
-        )
-        m.d.comb += [
-            read.addr.eq(self.address),
-            self.word.eq(delay(m, word, self._read_latency - 1, "word")),
-            write.addr.eq(delay(m, self.address, self._write_latency, "address")),
-            write.data.eq(self.new_word),
-            write.en.eq(self.write),
-        ]
+        ram = Ram(m, len(Value.cast(self.word)), 1 << len(self.address), "words")
+        stored = delay(m, ram.read(self.address), self._read_latency - 1, "stored")
+        fresh = delay(m, self.fresh, self._read_latency, "fresh")
+        m.d.comb += self.word.eq(Mux(fresh, self.first_word, stored))
+        ram.write(delay(m, self.address, self._write_latency, "address"), self.new_word, self.write)
         return m

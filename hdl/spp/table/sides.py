@@ -1,9 +1,11 @@
 """The two ports of the weight table, which a CAM and a hashed table serve alike."""
 
-from amaranth.hdl import Signal
+from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ...arithmetic import select_one
+from ...pipeline import register
 from ..parameters import SppParameters
 
 
@@ -12,7 +14,7 @@ class Directory(wiring.Component):
 
     The outputs follow `DIRECTORY_LATENCY` cycles after `start`. Two starts for one key (for one
     set, in a hashed table) must be `same_key_interval` cycles apart, and none may come while
-    `clearing` is high.
+    `clearing` is high or in the cycle after.
     """
 
     start: Signal
@@ -68,3 +70,9 @@ class RouteTable(wiring.Component):
                 "commit_ranking": In(formats.ranking),
             }
         )
+
+    def _answer(self, m: Module, found: Value, rankings: list[Value]) -> None:
+        m.d.comb += [
+            self.hit.eq(register(m, found.any(), "any_found")),
+            self.ranking.eq(register(m, select_one(found, rankings), "found_ranking")),
+        ]

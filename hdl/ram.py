@@ -1,0 +1,28 @@
+"""Inferred RAM with nothing around it."""
+
+from typing import Any
+
+from amaranth.hdl import Module, Value
+from amaranth.lib.memory import Memory
+
+
+class Ram:
+    """One write port, and one read port that answers in the next cycle.
+
+    A word read in the cycle in which it is written is undefined, as in block RAM itself, and the
+    user must not rely on it. That spares the bypass that synthesis would put on the slowest path.
+    """
+
+    def __init__(self, m: Module, width: int, depth: int, name: str) -> None:
+        self._m = m
+        memory = Memory(shape=width, depth=depth, init=[], attrs={"no_rw_check": 1})
+        m.submodules[name] = memory
+        self._write, self._read = memory.write_port(), memory.read_port()
+
+    def write(self, address: Value, word: Any, enable: Value | int = 1) -> None:
+        port = self._write
+        self._m.d.comb += [port.addr.eq(address), port.data.eq(word), port.en.eq(enable)]
+
+    def read(self, address: Value) -> Value:
+        self._m.d.comb += self._read.addr.eq(address)
+        return self._read.data
