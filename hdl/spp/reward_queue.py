@@ -64,7 +64,7 @@ class RewardQueue(wiring.Component):
             set_index = register(m, set_of(reward.key, len(self.set)), "set")
             reward = register(m, reward, "hashed")
         valid = delay_flag(m, admitted, 1 + int(parameters.hashed), "valid")
-        # So many earlier rewards can have started within the interval.
+        # A reward further back than this has always finished by the time that the next may start.
         reach = (interval - 1) // folds
         clashes = _clashes(m, set_index if parameters.hashed else reward.key, valid, reach)
 
@@ -81,7 +81,8 @@ class RewardQueue(wiring.Component):
         blocked = ~fifo.r_rdy
         if reach:
             finished = delay_flag(m, self.start, interval - 1, "finished")
-            blocked |= (head_clashes & occupancy(m, reach, self.start, finished, "running")).any()
+            running = occupancy(m, -(-(interval - 1) // folds), self.start, finished, "running")
+            blocked |= (head_clashes & running).any()
         if folds > 1:
             blocked |= _busy(m, self.start, folds)
         m.d.comb += self.start.eq(~blocked)

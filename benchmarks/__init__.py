@@ -1,0 +1,1 @@
+"""Remeasures the published figures. Run `make bench`, or `python -m benchmarks PART ...`."""

@@ -1,0 +1,19 @@
+import sys
+from collections.abc import Callable
+
+from . import spp
+from .page import rewrite
+
+PARTS: dict[str, Callable[[], str]] = {
+    "spp-fpga": spp.against_the_paper,
+    "spp-sizes": spp.sizes,
+    "spp-software": spp.software,
+}
+
+if unknown := [name for name in sys.argv[1:] if name not in PARTS]:
+    sys.exit(f"There is no part {unknown[0]!r}. The parts are: {', '.join(PARTS)}.")
+for name in sys.argv[1:] or PARTS:
+    print(f"Measuring {name}.", file=sys.stderr)
+    section = PARTS[name]()
+    print(section)
+    rewrite(name, section, list(PARTS))

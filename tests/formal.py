@@ -1,0 +1,65 @@
+"""Unbounded proofs of Amaranth assertions, by the property-directed reachability engine of ABC."""
+
+from amaranth.back import rtlil
+from amaranth.hdl import ClockDomain, Module, Signal
+
+from neuroswitch.fpga.tools import run_yowasp
+from neuroswitch.hdl.ports import flat_ports
+
+_SCRIPT = """
+read_rtlil design.il
+prep -flatten -top top
+async2sync
+chformal -lower
+memory_map
+opt -full
+techmap
+setundef -undriven -anyseq
+dffunmap
+aigmap
+opt_clean
+write_aiger -zinit design.aig
+design -reset
+read_verilog gate.v
+techmap
+abc -script prove.abc
+"""
+# Yosys offers ABC only as a pass over some logic, so it gets one gate, and our design beside it.
+_GATE = "module gate(input a, b, output y); assign y = a & b; endmodule"
+_ENGINE = """
+write_blif gate.blif
+read_aiger design.aig
+fold
+strash
+scleanup
+scorr
+dc2
+pdr -nct -T {seconds}
+write_status verdict.txt
+read_blif gate.blif
+"""
+
+
+def holds(core, properties, folder, seconds=120):
+    """Whether what `properties(m)` asserts is true in every reachable state of `core`.
+
+    Every input is free in every cycle, reset included, but for what `properties` assumes.
+    """
+    m = Module()
+    m.domains.sync = domain = ClockDomain()
+    m.submodules.core = core
+    free = properties(m) or []
+    ports = [domain.clk, domain.rst, *free]
+    for port in flat_ports(core):
+        if port.is_input:
+            ports.append(Signal(port.width, name=f"free_{port.name}"))
+            m.d.comb += port.value.eq(ports[-1])
+    (folder / "design.il").write_text(rtlil.convert(m, ports=ports, emit_src=False))
+    (folder / "gate.v").write_text(_GATE)
+    (folder / "prove.abc").write_text(_ENGINE.format(seconds=seconds))
+    (folder / "prove.ys").write_text(_SCRIPT)
+    (folder / "verdict.txt").unlink(missing_ok=True)
+    run_yowasp("yosys", ["prove.ys"], folder)
+    verdict = (folder / "verdict.txt").read_text().split()[0]
+    assert verdict in ("snl_UNSAT", "snl_SAT"), f"undecided after {seconds} s"
+    return verdict == "snl_UNSAT"
