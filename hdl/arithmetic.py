@@ -99,6 +99,10 @@ def fit(value: Value, width: int) -> Value:
     return Cat(value, Const(0, Shape(max(0, width - len(value)))))[:width]
 
 
+def bits_of(value: Value) -> list[Value]:
+    return [value[bit] for bit in range(len(value))]
+
+
 def select_one(one_hot: Value, options: Sequence[Value]) -> Value:
     """The option whose bit is set, or 0 if none is."""
     width = len(options[0])

@@ -1,13 +1,25 @@
-"""Joins between streams and pipelines that never stall."""
+"""Streams, and their joins to pipelines that never stall."""
 
-from typing import Any
+from typing import Any, Protocol
 
-from amaranth.hdl import Module, Value
+from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import stream
 from amaranth.lib.fifo import SyncFIFO
 
 
-def send_results(m: Module, output: stream.Interface, valid: Value, result: Any, room: int) -> None:
+class Stream(Protocol):
+    """A stream whose payload is a struct. Amaranth's own type hides the fields from mypy."""
+
+    valid: Signal
+    ready: Signal
+    payload: Any
+
+
+def stream_of(layout: Any) -> stream.Signature:
+    return stream.Signature(layout)
+
+
+def send_results(m: Module, output: Stream, valid: Value, result: Any, room: int) -> None:
     """Send a pipeline's results on a registered stream, a cycle later at the earliest.
 
     The caller keeps at most `room` results unsent, those still in its pipeline included.

@@ -39,16 +39,17 @@ def _compile(function: Callable[..., Any]) -> Any:
     for callee in _KERNELS.values():
         _register(callee)
     # Numba's cache notices changes only in the file of the outermost function.
-    usual_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder("kernels", _source_digest()))
+    config: Any = numba.config
+    usual_folder = config.CACHE_DIR
+    config.CACHE_DIR = str(cache_folder("kernels", _source_digest()))
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     finally:
-        numba.config.CACHE_DIR = usual_folder
+        config.CACHE_DIR = usual_folder
 
 
 # Without reference counts or checks for a zero divisor, a call between kernels costs nothing.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
 @cache

@@ -3,13 +3,13 @@
 from typing import Any
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..counters import occupancy
 from ..pipeline import delay, delay_flag, named, stage
 from ..prng import random_word
-from ..streams import send_results
+from ..streams import Stream, send_results, stream_of
 from .formats import EXPLORE_BITS
 from .parameters import SppParameters
 from .pick import UniformPick
@@ -25,8 +25,8 @@ class SmartPacketInterface(wiring.Component):
     """
 
     link_up: Signal
-    lookup: stream.Interface
-    route: stream.Interface
+    lookup: Stream
+    route: Stream
     key: Signal
     hit: Signal
     ranking: data.View
@@ -40,8 +40,8 @@ class SmartPacketInterface(wiring.Component):
         super().__init__(
             {
                 "link_up": In(parameters.ports),
-                "lookup": In(stream.Signature(formats.lookup)),
-                "route": Out(stream.Signature(formats.route)),
+                "lookup": In(stream_of(formats.lookup)),
+                "route": Out(stream_of(formats.route)),
                 "key": Out(parameters.key_bits),
                 "hit": In(1),
                 "ranking": In(formats.ranking),
@@ -78,7 +78,7 @@ class SmartPacketInterface(wiring.Component):
         learned, learned_port = self._learned_port(m, allowed, explore)
 
         random_port = delay(m, pick.port, schedule.choose - schedule.allow - schedule.pick, "pick")
-        route = Signal(formats.route)
+        route: Any = Signal(formats.route)
         valid = delay_flag(m, valid, schedule.choose, "valid")
         m.d.comb += [
             route.port.eq(Mux(learned, learned_port, random_port)),

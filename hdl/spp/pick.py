@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..arithmetic import fit, multiply, partial_products
+from ..arithmetic import bits_of, fit, multiply, partial_products
 from ..pipeline import delay, named, register
 from .parameters import SppParameters
 
@@ -40,7 +40,7 @@ class UniformPick(wiring.Component):
         m = Module()
         schedule, levels = self.parameters.schedule, ceil_log2(self.parameters.ports)
 
-        tree: Tree = [list(fit(self.allowed, 1 << levels))]
+        tree: Tree = [bits_of(fit(self.allowed, 1 << levels))]
         for level in range(1, levels + 1):
             below = tree[-1]
             tree.append([a + b for a, b in zip(below[::2], below[1::2], strict=True)])

@@ -3,11 +3,12 @@
 from typing import Any, ClassVar
 
 from amaranth.hdl import Cat, Module, Signal
-from amaranth.lib import stream, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..counters import COUNT_LATENCY, count_events
 from ..pipeline import delay, delay_flag
+from ..streams import Stream, stream_of
 from .interface import SmartPacketInterface
 from .learner import Learner
 from .parameters import SppParameters
@@ -59,9 +60,9 @@ class SmartPacketProcessor(wiring.Component):
     }
 
     link_up: Signal
-    lookup: stream.Interface
-    route: stream.Interface
-    reward: stream.Interface
+    lookup: Stream
+    route: Stream
+    reward: Stream
     hits: Signal
     misses: Signal
     stray_lookups: Signal
@@ -75,9 +76,9 @@ class SmartPacketProcessor(wiring.Component):
         super().__init__(
             {
                 "link_up": In(parameters.ports),
-                "lookup": In(stream.Signature(formats.lookup)),
-                "route": Out(stream.Signature(formats.route)),
-                "reward": In(stream.Signature(formats.reward)),
+                "lookup": In(stream_of(formats.lookup)),
+                "route": Out(stream_of(formats.route)),
+                "reward": In(stream_of(formats.reward)),
                 **{name: Out(parameters.counter_bits) for name in COUNTERS},
             }
         )

@@ -59,7 +59,7 @@ class Ranker(wiring.Component):
         podium = podiums[0]
         if folded:
             first = delay_flag(m, self.marks.first, ceil_log2(lanes), "first")
-            so_far = Signal(self._podium, reset_less=True)
+            so_far: Any = Signal(self._podium, reset_less=True)
             m.d.sync += so_far.eq(Mux(first, podium, self._merge(so_far, podium)))
             podium = so_far
         m.d.comb += [

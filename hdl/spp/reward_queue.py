@@ -3,13 +3,14 @@
 from typing import Any
 
 from amaranth.hdl import Cat, Module, Signal
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic import equal
 from ..counters import occupancy
 from ..pipeline import delay, delay_flag, named, register
+from ..streams import Stream, stream_of
 from .parameters import SppParameters
 from .schedule import REWARD_ROOM
 from .table.hashing import set_of
@@ -23,7 +24,7 @@ class RewardQueue(wiring.Component):
     that one's results are back in RAM, so no later stage needs a bypass.
     """
 
-    reward: stream.Interface
+    reward: Stream
     closed: Signal
     rejected: Signal
     start: Signal
@@ -35,7 +36,7 @@ class RewardQueue(wiring.Component):
         formats = parameters.formats
         super().__init__(
             {
-                "reward": In(stream.Signature(formats.reward)),
+                "reward": In(stream_of(formats.reward)),
                 "closed": In(1),
                 "rejected": Out(1),
                 "start": Out(1),

@@ -50,6 +50,7 @@ class WeightUpdate(wiring.Component):
         parameters = self.parameters
         formats, schedule, lanes = parameters.formats, parameters.schedule, parameters.lanes
         lesson, punished, step = self.lesson, self.punished, self.step
+        active: Value
         active, beat, marks = self.valid, Cat(), Cat(self.valid, self.valid)
         loop = schedule.weights
         if parameters.folds > 1:

@@ -112,7 +112,7 @@ class SppModel:
         return Entry(row[THRESHOLD], plus, minus, q, row[BEST], row[SECOND])
 
     def replay(self, lookups: Lookups, rewards: Rewards) -> Outcome:
-        """Run transactions that start with no reward in flight. Rewards for no real port drop out."""
+        """Run transactions, from no reward in flight. Rewards for no real port are dropped."""
         parameters, timing = self.parameters, self.parameters.timing
         lookups, rewards = Lookups(*self._columns(lookups)), Rewards(*self._columns(rewards))
         if not np.all(rewards.value >> REWARD_BITS == 0):

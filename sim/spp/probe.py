@@ -24,7 +24,7 @@ def learn_in_rtl(parameters: SppParameters, rewards: Sequence[tuple[int, int]]) 
                 context.set(learner.lesson, {"fresh": number == 0, "port": port, "value": value})
             outputs = (learner.threshold, learner.weights, learner.q, learner.ranking)
             cycles.append([context.get(output) for output in outputs])
-            await context.tick()
+            await context.tick("sync")
 
     simulator = Simulator(learner)
     simulator.add_clock(1e-6)

@@ -67,7 +67,7 @@ class _Run:
         )
         self._outcome = SppModel(parameters, compiled=compiled).replay(self.lookups, self.rewards)
 
-    def expectations(self) -> Iterator[tuple[str, Integers, Integers]]:
+    def expectations(self) -> Iterator[tuple[str, Integers, np.ndarray]]:
         """Each output, the cycles in which it is defined, and its values then."""
         parameters, outcome, schedule = self._parameters, self._outcome, self._parameters.schedule
         cycles, asked, taken = self._cycles, self.lookups.cycle, self._transfers("route")

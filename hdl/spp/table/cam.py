@@ -4,7 +4,7 @@ from typing import Any
 
 from amaranth.hdl import Cat, Module, Signal, Value
 
-from ...arithmetic import equal, select_one
+from ...arithmetic import bits_of, equal, select_one
 from ...pipeline import delay, delay_flag, latch, named, register
 from ..parameters import SppParameters
 from .sides import Directory, RouteTable
@@ -44,7 +44,7 @@ class CamDirectory(Directory):
         m.d.sync += move.eq(not_ahead | Cat(0, not_ahead[:-1]) & move)
 
         _push(m, self.keys, delay(m, self.key, 3, "key"), move)
-        _push(m, list(self.used), 1, move)
+        _push(m, bits_of(self.used), 1, move)
 
         # Slot numbers ride in a second list, a cycle behind.
         slots = [Signal.like(self.slot, name=f"slot_{i}", init=i) for i in range(entries)]
