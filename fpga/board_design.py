@@ -20,6 +20,8 @@ _SETTLE_BITS = 12
 """Reset lasts 2¹² cycles past the PLL's lock: iCE40 block RAM reads 0 for its first 3 µs."""
 _WITHIN_LUCK = 0.9
 """Another seed is worth trying if a placement reaches this share of the clock."""
+_TUNING = ("--placer-heap-timingweight", "40", "--placer-heap-critexp", "4")
+"""Left to its defaults, nextpnr strands some of the ROM's registers far from their block RAM."""
 
 
 def add_clock(m: Module, platform: Platform, pll: Pll) -> None:
@@ -62,7 +64,7 @@ def meet_timing(design: MappedDesign, clock_mhz: float, seeds: int, advice: Advi
     """The first placement, of up to `seeds`, that runs at the clock."""
     tried = []
     for seed in range(1, seeds + 1):
-        tried.append(design.place(seed, clock_mhz, advice))
+        tried.append(design.place(seed, clock_mhz, advice, _TUNING))
         if tried[-1].fmax_mhz >= clock_mhz:
             return tried[-1]
         if tried[0].fmax_mhz < _WITHIN_LUCK * clock_mhz:

@@ -26,6 +26,8 @@ class Family:
     """For each cell type, by how its name starts: the resource it uses, and how much."""
     sites: Mapping[str, str]
     """The resource behind each line of nextpnr's utilisation table."""
+    luts_per_ff: int
+    """LUTs that a flip-flop may put out of use, where the two share a cell."""
     constraints_file: str
     placed_file: str
     bitstream_file: str
@@ -67,6 +69,7 @@ ECP5 = Family(
         "DP16KD": "bram",
         "MULT18X18D": "dsp",
     },
+    luts_per_ff=0,
     constraints_file="top.lpf",
     placed_file="top.config",
     bitstream_file="top.bit",
@@ -95,6 +98,7 @@ ICE40 = Family(
         "SB_MAC16": ("dsp", 1),
     },
     sites={"ICESTORM_LC": "logic_cell", "ICESTORM_RAM": "bram", "ICESTORM_DSP": "dsp"},
+    luts_per_ff=1,
     constraints_file="top.pcf",
     placed_file="top.asc",
     bitstream_file="top.bin",

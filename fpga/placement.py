@@ -1,6 +1,7 @@
 """From a design around a core's netlist to a placed chip, and to its bitstream."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,15 +59,17 @@ class MappedDesign:
         constraints = board.family.constraints_file
         self._files = {constraints: plan.files[constraints], "top.json": self.netlist_json}
 
-    def place(self, seed: int, target_mhz: float, advice: Advice) -> Placement:
-        """Place and route. Missing the target is no error here; not fitting is."""
+    def place(
+        self, seed: int, target_mhz: float, advice: Advice, tuning: Sequence[str] = ()
+    ) -> Placement:
+        """Place and route, with `tuning` as further options. Missing the target is no error."""
         options = ["--seed", str(seed), "--freq", f"{target_mhz:g}", "--timing-allow-fail"]
         # Without --quiet, a failure's log has the utilisation table.
         command = [word for word in self._nextpnr if word != "--quiet"]
         layout = self._board.family.placed_file
         try:
             files = run_cached(
-                [*command, *options, "--report", "report.json"],
+                [*command, *options, *tuning, "--report", "report.json"],
                 self._files,
                 ["top.tim", "report.json", layout],
             )

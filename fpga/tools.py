@@ -48,7 +48,7 @@ def run_yowasp(tool: str, arguments: Sequence[str], folder: Path) -> str:
     status, log = _run(tool, arguments, folder)
     if status != 0:
         lines = log.strip().splitlines()
-        causes = [line for line in lines if "ERROR" in line] or lines
+        causes = [line for line in lines if "ERROR" in line] or lines[-1:]
         raise ToolError("\n".join([f"{tool} failed with status {status}:", *causes[-5:]]), log)
     return log
 

@@ -101,7 +101,7 @@ def most_rows(board: Board) -> int:
 def plan_rom(component: wiring.Component, trace: Trace, board: Board, core: Area) -> RomPlan:
     """As much of the trace as fits beside a core of this area."""
     family = board.family
-    spare_luts = _LOGIC_SHARE * (board.capacity.lut4 - core.lut4)
+    spare_luts = _LOGIC_SHARE * (board.capacity.lut4 - core.lut4 - family.luts_per_ff * core.ff)
     rows = most_rows(board)
     while True:
         rom = TraceRom(component, trace, rows)

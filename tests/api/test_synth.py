@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -28,13 +27,6 @@ def test_the_core_is_counted_alone_and_placed_whole(toy, tmp_path, monkeypatch):
 
     monkeypatch.setattr(cached_run, "run_yowasp", None)
     assert synth(toy, board="ulx3s-12f") == result
-
-
-@pytest.mark.long
-def test_a_core_that_fits_only_without_its_harness_is_refused(toy):
-    wide = replace(toy, data_bits=900)
-    with pytest.raises(NeuroswitchError, match=r"harness does not fit.*\n.*logic cells.*data-bits"):
-        synth(wide, board="icebreaker", seeds=1)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,14 @@
 import pytest
+from amaranth.hdl import Signal
 
 from neuroswitch.fpga.board_design import meet_timing
 from neuroswitch.fpga.boards import BOARDS
 from neuroswitch.fpga.families import ECP5, Area
 from neuroswitch.fpga.fit import FitError, TimingError, explain_failed_placement, require_fit
+from neuroswitch.fpga.measure import measure
 from neuroswitch.fpga.placement import CriticalPath, Placement
+from neuroswitch.fpga.synthesis import synthesize
+from neuroswitch.hdl.ports import Port
 
 ADVICE = {kind: f"spend less {kind}" for kind in ["logic", "bram", "dsp", "timing"]}
 ICEBREAKER = BOARDS["icebreaker"]
@@ -33,11 +37,20 @@ def test_a_failed_placement_is_put_down_to_crowding_only_on_a_full_chip():
         explain_failed_placement("Info: \t ICESTORM_LC:   5200/   5280    98%", ICEBREAKER, ADVICE)
 
 
+@pytest.mark.long
+def test_a_core_that_fits_only_without_its_harness_is_refused():
+    verilog = "module wide(input clk, rst, input [5499:0] a, output y); assign y = a[0]; endmodule"
+    core = synthesize(verilog, "wide", ICEBREAKER.family)
+    ports = [Port("a", True, Signal(5500)), Port("y", False, Signal())]
+    with pytest.raises(FitError, match=r"harness does not fit.*\n.* 5,5\d\d logic cells"):
+        measure(core, ports, ICEBREAKER, 1, ADVICE)
+
+
 class Placer:
     def __init__(self, *speeds):
         self.speeds, self.tried = speeds, []
 
-    def place(self, seed, target_mhz, advice):
+    def place(self, seed, target_mhz, advice, tuning):
         self.tried.append(seed)
         return Placement(seed, self.speeds[seed - 1], CriticalPath("a", "b", 1, 1), b"", b"", b"")
 

@@ -18,7 +18,7 @@ from neuroswitch.fpga.pll import Ice40Pll
 from neuroswitch.fpga.selftest import SelfTest
 from neuroswitch.fpga.tools import find_program, run_yowasp
 from neuroswitch.fpga.trace import to_integers
-from neuroswitch.fpga.trace_rom import RomPlan, TraceRom, plan_rom
+from neuroswitch.fpga.trace_rom import RomPlan, Source, TraceRom, plan_rom
 from neuroswitch.hdl.ports import flat_ports
 from neuroswitch.hdl.spp import SppParameters
 from tests.toy import Accumulator
@@ -27,7 +27,7 @@ ICEBREAKER = BOARDS["icebreaker"]
 PASS, FAIL = {"passed"}, {"failed"}
 
 
-def verdicts(parameters, trace, *, rows=256, registers=2, stuck_high=0):
+def verdicts(parameters, trace, *, rows=256, registers=2, last_bit_stuck=False):
     """The lights that ever come on when the trace is replayed into the core."""
     core = core_of(parameters).make(parameters)
     rom = TraceRom(core, trace, rows)
@@ -35,6 +35,9 @@ def verdicts(parameters, trace, *, rows=256, registers=2, stuck_high=0):
     m.submodules.test = test = SelfTest(RomPlan(rom, rom.width // 2), registers)
     m.submodules.core = ResetInserter(test.core_rst)(core)
     ports = flat_ports(core)
+    if last_bit_stuck:
+        assert rom.checks[-1].expected == Source(stored=False, number=0)
+    stuck_high = last_bit_stuck << len(rom.checks) - 1
     m.d.comb += [
         Cat(port.value for port in ports if port.is_input).eq(test.core_inputs),
         test.core_outputs.eq(Cat(port.value for port in ports if not port.is_input) | stuck_high),
@@ -81,12 +84,10 @@ def test_a_payload_counts_only_while_valid(toy, valid, lit):
 
 
 def test_the_processor_passes_unless_a_bit_that_never_changes_is_stuck():
-    small = SppParameters(ports=3, entries=2, key_bits=8, lanes=1)
+    small = SppParameters(ports=3, entries=2, key_bits=8)
     trace = passing_trace(small, 256)
-    checks = TraceRom(core_of(small).make(small), trace, 256).checks
-    assert checks[-1].expected == (False, 0)
     assert verdicts(small, trace) == PASS
-    assert verdicts(small, trace, rows=32, stuck_high=1 << len(checks) - 1) == FAIL
+    assert verdicts(small, trace, rows=32, last_bit_stuck=True) == FAIL
 
 
 def test_constant_and_repeated_bits_take_no_room(toy):
@@ -97,11 +98,11 @@ def test_constant_and_repeated_bits_take_no_room(toy):
 
 
 @pytest.mark.parametrize(
-    ("lut4", "bram", "rows", "bram_bits"),
+    ("cells", "bram", "rows", "bram_bits"),
     [(0, 0, 512, 240), (0, 28, 256, 32), (0, 29, 256, 16), (4600, 30, 64, 0), (5280, 30, 32, 0)],
 )
-def test_the_rom_shrinks_to_the_room_that_the_core_leaves(toy, lut4, bram, rows, bram_bits):
-    core = Area(lut4=lut4, ff=0, bram=bram, dsp=0)
+def test_the_rom_shrinks_to_the_room_that_the_core_leaves(toy, cells, bram, rows, bram_bits):
+    core = Area(lut4=cells // 2, ff=cells // 2, bram=bram, dsp=0)
     plan = plan_rom(Accumulator(toy), passing_trace(toy, 600), ICEBREAKER, core)
     assert plan.rom.rows == rows
     assert plan.bits_in_bram == min(plan.rom.width, bram_bits)
