@@ -9,15 +9,16 @@ from .trace import Trace, to_integers
 from .verilog import bit_range, file_header
 
 # The vectors are part of the file, so that it runs from any folder. Verilog-2005 has no way to set
-# an exit status: Icarus has a task of its own, and Verilator fails on $stop.
+# an exit status: Icarus has a task of its own, and Verilator fails on $stop. The prefix `tb_`
+# keeps clear of the core's port names.
 _TESTBENCH = """\
 // Replays {cycles} cycles that matched the golden model, and prints PASS or FAIL.
 module {name};
 {declarations}
-  reg [{output_bits} - 1:0] expected;
-  reg [{vector_bits} - 1:0] vectors [0:{cycles} - 1];
-  integer cycle;
-  integer errors = 0;
+  reg [{output_bits} - 1:0] tb_expected;
+  reg [{vector_bits} - 1:0] tb_vectors [0:{cycles} - 1];
+  integer tb_cycle;
+  integer tb_errors = 0;
 
   {top} dut (
 {connections}
@@ -26,19 +27,19 @@ module {name};
   initial begin
     load_vectors;
     // Apply the inputs, then compare the outputs just before the rising edge.
-    for (cycle = 0; cycle < {cycles}; cycle = cycle + 1) begin
-      {{{inputs}, expected}} = vectors[cycle];
-      #4 if (cycle > 0) begin
+    for (tb_cycle = 0; tb_cycle < {cycles}; tb_cycle = tb_cycle + 1) begin
+      {{{inputs}, tb_expected}} = tb_vectors[tb_cycle];
+      #4 if (tb_cycle > 0) begin
 {comparisons}
       end
       #1 {clock} = 1'b1;
       #5 {clock} = 1'b0;
     end
-    if (errors == 0) begin
-      $display("PASS: %0d cycles", cycle);
+    if (tb_errors == 0) begin
+      $display("PASS: %0d cycles", tb_cycle);
       $finish;
     end else begin
-      $display("FAIL: %0d wrong outputs in %0d cycles", errors, cycle);
+      $display("FAIL: %0d wrong outputs in %0d cycles", tb_errors, tb_cycle);
 `ifdef __ICARUS__
       $finish_and_return(1);
 `else
@@ -57,9 +58,9 @@ endmodule
 
 _COMPARISON = """\
         if ({port} !== {expected}) begin
-          if (errors < 10)
-            $display("cycle %0d: {port} is %h, not %h", cycle, {port}, {expected});
-          errors = errors + 1;
+          if (tb_errors < 10)
+            $display("cycle %0d: {port} is %h, not %h", tb_cycle, {port}, {expected});
+          tb_errors = tb_errors + 1;
         end"""
 
 _LITERAL_BITS = 1024
@@ -88,7 +89,7 @@ def replay_testbench(
     comparisons, low = [], sum(port.width for port in outputs)
     for port in outputs:
         low -= port.width
-        expected = f"expected[{low + port.width - 1}:{low}]"
+        expected = f"tb_expected[{low + port.width - 1}:{low}]"
         comparisons.append(_COMPARISON.format(port=port.name, expected=expected))
 
     return file_header(bench_module_name(top), parameters) + _TESTBENCH.format(
@@ -107,7 +108,9 @@ def replay_testbench(
         vector_bits=sum(port.width for port in inputs + outputs),
         output_bits=sum(port.width for port in outputs),
         comparisons="\n".join(comparisons),
-        vectors="\n".join(f"      vectors[{cycle}] = {vector(cycle)};" for cycle in range(cycles)),
+        vectors="\n".join(
+            f"      tb_vectors[{cycle}] = {vector(cycle)};" for cycle in range(cycles)
+        ),
     )
 
 

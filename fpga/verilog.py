@@ -52,6 +52,8 @@ def export_verilog(
 
     module = cached_file("verilog", ".v", [YOSYS_VERSION, _SCRIPT, LINT_RULES, design], convert)
     body = module.read_text(encoding="utf-8").partition(");\n")[2]
+    # Yosys leaves the initial value of a register behind on wires that have lost theirs.
+    body = re.sub(r"(?m)^  \(\* init = .*\n", "", body)
     return file_header(top, parameters) + _declare_ports_first(top, ports, body)
 
 

@@ -1,8 +1,8 @@
-// The batch loop behind compiled.py. "ports.h" lists the design's ports as X(column, member).
+// The batch loop behind compiled.py. "members.h" lists the design's ports and state as X(...).
 #include <algorithm>
 
 #include "design.cc"
-#include "ports.h"
+#include "members.h"
 
 namespace {
 
@@ -21,6 +21,16 @@ template <class Port> void load(Port &port, const chunk_t *column, size_t row) {
 template <class Port> void store(Port &port, chunk_t *column, size_t row) {
   auto &value = now(port);
   std::copy_n(value.data, value.chunks, column + row * value.chunks);
+}
+
+// CXXRTL's own commit tests each register for a change, and those branches are unpredictable.
+template <size_t Bits> CXXRTL_ALWAYS_INLINE void latch(cxxrtl::wire<Bits> &state) {
+  state.curr = state.next;
+}
+
+template <size_t Bits> void latch(cxxrtl::memory<Bits> &state) {
+  cxxrtl::observer nobody;
+  state.commit(nobody);
 }
 
 struct Simulation {
@@ -59,7 +69,9 @@ void run(Simulation *simulation, size_t cycles, const chunk_t **stimulus, chunk_
     STREAMS
 #undef X
     design.p_clk.set(false);
-    design.commit();
+#define X(member) latch(design.member);
+    STATE
+#undef X
   }
 }
 }

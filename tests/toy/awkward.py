@@ -4,6 +4,10 @@ from amaranth.hdl import Array, Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, enum, memory, wiring
 from amaranth.lib.wiring import In, Out
 
+from neuroswitch.fpga.trace import to_column
+
+from .bench import random_column
+
 
 class Phase(enum.Enum, shape=2):
     IDLE = 0
@@ -17,7 +21,8 @@ def operations(a, b, s, wide):
         *(a + b, a - b, b - a, a + s, s - b, a + 0, -a, -s, -b[:0], abs(s)),
         *(a * b, a * s, s * s, a * 5, a * 0, (a * a)[:3], a // b, a % b),
         *(a << b, s << b, a >> b, s >> b, b >> a, 1 << b, a >> b[:0]),
-        *(a.bit_select(b, 3), a.word_select(b, 2), wide.word_select(b, 12), b.bit_select(b, 5)),
+        *(a.bit_select(b, 3), s.word_select(b, 2), wide.word_select(b, 12), b.bit_select(b, 5)),
+        *(a.bit_select(b, 1), wide.bit_select(a, 1), wide.bit_select(b, 1), s.bit_select(b, 1)),
         *(a == b, a != s, a == 0, a != 0, s == -1, b == 9, wide == a),
         *(a < b, a <= s, s > b, s >= 0, a >= 0, a < 0, b <= 7, b > 7, b < 9, b >= 7, a > 0),
         *(a & b, a | s, ~s ^ a, a.any(), a.all(), a.xor(), Mux(a, b, s), wide + a),
@@ -74,3 +79,13 @@ class Awkward(wiring.Component):
             m.d.comb += [write.addr.eq(a), write.data.eq(self.wide), write.en.eq(a[6])]
             m.d.comb += [read.addr.eq(b), output.eq(read.data)]
         return m
+
+
+def awkward_stimulus(rng, cycles):
+    widths = {"a": 8, "b": 3, "s": 5, "wide": 100}
+    rst = to_column((cycle % 100 == 0 for cycle in range(cycles)), 1)
+    inputs = {name: random_column(rng, cycles, bits) for name, bits in widths.items()}
+    # Amaranth's simulator alone clears a RAM's idle read port in reset, so later resets read.
+    inputs["a"] = inputs["a"] | rst << 7
+    inputs["a"][:3] &= 0x7F
+    return {"rst": rst} | inputs

@@ -27,7 +27,7 @@ class Accumulator(wiring.Component):
     PORT_NOTES: ClassVar[dict[str, str]] = {
         "bias": "Added to each value | every cycle.",
         "item_first": "Starts a new sum.",
-        "total": "One for each item, in order.",
+        "total_data": "One for each item, in order.",
     }
 
     def __init__(self, parameters):
