@@ -50,5 +50,9 @@ def test_a_core_that_is_too_large_is_not_placed(toy, tmp_path, monkeypatch):
 
 @pytest.mark.long
 def test_a_folded_processor_builds_for_the_icebreaker(tmp_path):
-    result = build(SppParameters(ports=4, lanes=1), board="icebreaker", output=tmp_path)
+    result = build(
+        SppParameters(ports=4, lanes=1, entries=8, key_bits=20, counter_bits=16),
+        board="icebreaker",
+        output=tmp_path,
+    )
     assert ICE40_PREAMBLE in result.bitstream.read_bytes()
