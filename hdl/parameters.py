@@ -21,6 +21,14 @@ def choice(default: str | None, choices: tuple[str, ...], help: str) -> Any:
     return field(default=default, metadata={"help": help, "choices": choices})
 
 
+def document(reader: str, help: str) -> Any:
+    """A field that is given as data in Python, and as a file on the command line.
+
+    `reader` is the `module:function` that turns the file's path into that data.
+    """
+    return field(default=None, metadata={"help": help, "reader": reader})
+
+
 def option_name(field_name: str) -> str:
     """The command-line spelling of a field."""
     return "--" + field_name.replace("_", "-")

@@ -1,0 +1,170 @@
+"""What the user chooses about an arbiter, and the layouts and cycle counts that follow."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from amaranth.lib.data import ArrayLayout, StructLayout
+from amaranth.utils import ceil_log2
+
+from ..parameters import ParameterError, Parameters, choice, document, number
+from ..prng import LARGEST_SEED
+from .fabric import BANYAN_FAMILY, FABRICS, MOST_PORTS, Fabric, Wiring, standard_fabric
+
+POLICIES = ("flipping", "evicting", "islip")
+_DEFAULT_PORTS = 8
+
+FLIPPING_GUARD_PERIOD = 8
+EVICTING_GUARD_PERIOD = 32
+"""Decisions from one turn of a policy's guard against starvation to the next."""
+PATIENCE = 4
+"""Decisions for which an input may hold cells and send none, before flipping comes to its aid."""
+RANK_BITS = 3
+"""Bits of an input's backlog that count in a contest."""
+
+
+class Level(IntEnum):
+    """What an input holds for an output. The last two are the thesis's prompts (§4.7)."""
+
+    EMPTY = 0
+    ONE = 1
+    SEVERAL = 2
+    URGENT = 3
+    """At least one cell of high priority."""
+
+
+@dataclass(frozen=True)
+class ArbiterParameters(Parameters):
+    """Parameters of the arbiter of an input-queued switch."""
+
+    ports: int = number(
+        None, 2, MOST_PORTS, f"Inputs, and outputs. By default {_DEFAULT_PORTS}, or the wiring's."
+    )
+    fabric: str = choice(
+        None,
+        (*FABRICS, "custom"),
+        "The switch. By default a Banyan; a crossbar for iSLIP, or if ports is no power of two.",
+    )
+    wiring: Wiring | None = document(
+        "neuroswitch.api.wiring_file:read_wiring", "A fabric of your own: a CSV file of links."
+    )
+    policy: str = choice(
+        None, POLICIES, "By default `flipping` for the Banyan family, and `evicting` for the rest."
+    )
+    rounds: int = number(
+        None,
+        1,
+        8,
+        "Passes for each decision. By default 3 flipping, 4 evicting, log2(ports) iSLIP.",
+    )
+    classes: int = number(2, 1, 2, "Priority classes. With 1, the bound on waiting is halved.")
+    stages_per_clock: int = number(
+        1, 1, 7, "Stages that flipping covers in a cycle. More means a slower clock, fewer cycles."
+    )
+    prng_seed: int = number(1, 1, LARGEST_SEED, "Seed of flipping's random tie-breaks.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.wiring is not None:
+            self._adopt_wiring()
+        elif self.fabric == "custom":
+            raise ParameterError("--fabric is custom, but there is no --wiring; give its file.")
+        if self.ports is None:
+            self._settle("ports", _DEFAULT_PORTS)
+        if self.fabric is None:
+            banyan = self.ports.bit_count() == 1 and self.policy != "islip"
+            self._settle("fabric", "banyan" if banyan else "crossbar")
+        if self.policy is None:
+            self._settle("policy", "flipping" if self.fabric in BANYAN_FAMILY else "evicting")
+        if self.rounds is None:
+            usual = {"flipping": 3, "evicting": 4, "islip": self.port_bits}
+            self._settle("rounds", usual[self.policy])
+        self._check_policy()
+
+    def _adopt_wiring(self) -> None:
+        try:
+            self._settle("wiring", tuple((str(a), str(b)) for a, b in self.wiring or ()))
+        except (TypeError, ValueError):
+            raise ParameterError("The wiring must be a list of (from, to) names.") from None
+        if self.fabric not in (None, "custom"):
+            raise ParameterError(
+                f"--wiring describes the fabric; leave out --fabric {self.fabric}."
+            )
+        if self.ports not in (None, self.switch.ports):
+            raise ParameterError(
+                f"--ports is {self.ports}, but the wiring has {self.switch.ports}; leave it out."
+            )
+        self._settle("fabric", "custom")
+        self._settle("ports", self.switch.ports)
+
+    def _check_policy(self) -> None:
+        suited = {"flipping": BANYAN_FAMILY, "islip": ("crossbar",)}.get(self.policy)
+        if suited and self.fabric not in suited:
+            raise ParameterError(
+                f"--policy {self.policy} does not suit the {self.fabric} fabric; "
+                f"give --policy evicting, or --fabric {' or '.join(suited)}."
+            )
+        if self.policy == "flipping" and self.rounds < 2:
+            raise ParameterError(
+                "--rounds is 1, but flipping's guard acts in the second; give 2 or more."
+            )
+        assert self.switch.ports == self.ports
+
+    @cached_property
+    def switch(self) -> Fabric:
+        if self.wiring is not None:
+            return Fabric(self.wiring)
+        return standard_fabric(self.fabric, self.ports)
+
+    @property
+    def port_bits(self) -> int:
+        return ceil_log2(self.ports)
+
+    @property
+    def backlog_bits(self) -> int:
+        """Wide enough for an input's usual total at load 0.9, which is about half the ports."""
+        return max(5, self.port_bits)
+
+    @property
+    def request_layout(self) -> StructLayout:
+        return StructLayout(
+            {
+                "level": ArrayLayout(ArrayLayout(2, self.ports), self.ports),
+                "backlog": ArrayLayout(self.backlog_bits, self.ports),
+            }
+        )
+
+    @property
+    def grant_layout(self) -> StructLayout:
+        return StructLayout(
+            {"send": self.ports, "port": ArrayLayout(self.port_bits, self.ports), "low": self.ports}
+        )
+
+    @property
+    def round_cycles(self) -> int:
+        if self.policy == "flipping":
+            # Before its stages, a sweep looks up what each line leads to.
+            return -(-(1 + self.port_bits) // self.stages_per_clock)
+        return 3 if self.policy == "evicting" else 2
+
+    @property
+    def decision_cycles(self) -> int:
+        """From the first cycle of a request to its grant."""
+        return self.rounds * self.round_cycles + (2 if self.policy == "evicting" else 1)
+
+    @property
+    def wait_bound(self) -> int:
+        """The cell at the head of a queue, in either class, goes within so many decisions.
+
+        iSLIP ignores priority, so there it bounds only the wait of the queue as a whole.
+        """
+        n = self.ports
+        if self.policy == "islip":
+            return n * n + (n - 1) ** 2
+        if self.policy == "flipping":
+            return FLIPPING_GUARD_PERIOD * n * (self.classes * n + 1)
+        return EVICTING_GUARD_PERIOD * len(self.switch.rota) * self.classes
+
+    @property
+    def timing(self) -> dict[str, int]:
+        return {"decision": self.decision_cycles, "wait_bound": self.wait_bound}

@@ -1,0 +1,1 @@
+"""Golden models and benches of the winner-take-all circuits and the arbiters."""
