@@ -51,6 +51,14 @@ CORES = {
                 "timing": "lower --lanes or --key-bits",
             },
         ),
+        Core(
+            "arbiter",
+            "Arbiter of an input-queued Banyan, crossbar or other switch.",
+            parameters="neuroswitch.hdl.wta.arbiter_parameters:ArbiterParameters",
+            component="neuroswitch.hdl.wta.arbiter:Arbiter",
+            bench="neuroswitch.sim.wta.arbiter_bench",
+            advice={"logic": "lower --ports", "timing": "lower --ports or --stages-per-clock"},
+        ),
     ]
 }
 

@@ -1,6 +1,7 @@
 """What a core's ports held on each cycle of a run."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,3 +33,18 @@ def to_column(values: Iterable[int], width: int) -> Column:
 def to_integers(column: Column) -> list[int]:
     """Unpack a column into one integer a cycle."""
     return [int.from_bytes(row.tobytes(), "little") for row in column.astype("<u4")]
+
+
+def pack_fields(fields: NDArray[Any], bits: int) -> Column:
+    """A port that is an array of `bits`-wide numbers, from a row of them for each cycle."""
+    planes = [fields.astype(np.int64) >> bit & 1 for bit in range(bits)]
+    flat = np.stack(planes, axis=-1, dtype=np.uint8, casting="unsafe").reshape(len(fields), -1)
+    spare = limb_count(flat.shape[1]) * LIMB_BITS - flat.shape[1]
+    return np.packbits(np.pad(flat, [(0, 0), (0, spare)]), axis=1, bitorder="little").view("<u4")
+
+
+def unpack_fields(column: Column, bits: int, count: int) -> NDArray[np.int64]:
+    """The inverse of `pack_fields`, for a port of `count` numbers."""
+    octets = np.ascontiguousarray(column, "<u4").view(np.uint8)
+    flat = np.unpackbits(octets, axis=1, count=bits * count, bitorder="little")
+    return flat.reshape(len(column), count, bits) @ (1 << np.arange(bits))

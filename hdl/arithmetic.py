@@ -107,3 +107,12 @@ def select_one(one_hot: Value, options: Sequence[Value]) -> Value:
     """The option whose bit is set, or 0 if none is."""
     width = len(options[0])
     return Cat((one_hot & Cat(option[bit] for option in options)).any() for bit in range(width))
+
+
+def look_up(table: Sequence[int], index: Value) -> Value:
+    """`table[index]` in logic, and 0 past its end."""
+    columns = (
+        sum((word >> bit & 1) << row for row, word in enumerate(table))
+        for bit in range(max(table).bit_length())
+    )
+    return Cat(Const(column, len(table)).bit_select(index, 1) for column in columns)

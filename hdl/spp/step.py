@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..arithmetic import divide, fit, select_one
+from ..arithmetic import divide, fit, look_up, select_one
 from ..pipeline import register, stage
 from .formats import FRACTION_BITS, SURPRISE_BITS, SURPRISE_GAIN
 from .parameters import SppParameters
@@ -75,11 +75,8 @@ class LearningStep(wiring.Component):
         size = len(table) // _TABLE_PARTS
         row, part = surprise[: size.bit_length() - 1], surprise[size.bit_length() - 1 :]
         candidates = Cat(
-            Const(sum((table[start + i] >> bit & 1) << i for i in range(size)), size).bit_select(
-                row, 1
-            )
+            fit(look_up(table[start : start + size], row), bits)
             for start in range(0, len(table), size)
-            for bit in range(bits)
         )
         table_out = stage(m, "table", candidates=candidates, part=part)
         return register(

@@ -11,13 +11,20 @@ from ..parameters import ParameterError, Parameters, choice, document, number
 from ..prng import LARGEST_SEED
 from .fabric import BANYAN_FAMILY, FABRICS, MOST_PORTS, Fabric, Wiring, standard_fabric
 
-POLICIES = ("flipping", "evicting", "islip")
+_SUITED = {
+    "flipping": BANYAN_FAMILY,
+    "evicting": ("crossbar",),
+    "proposing": (*FABRICS, "custom"),
+    "islip": ("crossbar",),
+}
+"""The fabrics that each policy serves. A fabric's default is the first that does."""
+POLICIES = tuple(_SUITED)
 _DEFAULT_PORTS = 8
 
 FLIPPING_GUARD_PERIOD = 8
-EVICTING_GUARD_PERIOD = 32
+CONTEST_GUARD_PERIOD = 32
 """Decisions from one turn of a policy's guard against starvation to the next."""
-PATIENCE = 4
+PATIENCE = 7
 """Decisions for which an input may hold cells and send none, before flipping comes to its aid."""
 RANK_BITS = 3
 """Bits of an input's backlog that count in a contest."""
@@ -49,13 +56,15 @@ class ArbiterParameters(Parameters):
         "neuroswitch.api.wiring_file:read_wiring", "A fabric of your own: a CSV file of links."
     )
     policy: str = choice(
-        None, POLICIES, "By default `flipping` for the Banyan family, and `evicting` for the rest."
+        None,
+        POLICIES,
+        "By default `flipping` for the Banyan family, `evicting` for a crossbar, else `proposing`.",
     )
     rounds: int = number(
         None,
         1,
         8,
-        "Passes for each decision. By default 3 flipping, 4 evicting, log2(ports) iSLIP.",
+        "Passes for each decision. By default 3; 4 proposing; log2(ports) for iSLIP.",
     )
     classes: int = number(2, 1, 2, "Priority classes. With 1, the bound on waiting is halved.")
     stages_per_clock: int = number(
@@ -75,9 +84,10 @@ class ArbiterParameters(Parameters):
             banyan = self.ports.bit_count() == 1 and self.policy != "islip"
             self._settle("fabric", "banyan" if banyan else "crossbar")
         if self.policy is None:
-            self._settle("policy", "flipping" if self.fabric in BANYAN_FAMILY else "evicting")
+            suited = (policy for policy, fabrics in _SUITED.items() if self.fabric in fabrics)
+            self._settle("policy", next(suited))
         if self.rounds is None:
-            usual = {"flipping": 3, "evicting": 4, "islip": self.port_bits}
+            usual = {"flipping": 3, "evicting": 3, "proposing": 4, "islip": self.port_bits}
             self._settle("rounds", usual[self.policy])
         self._check_policy()
 
@@ -98,11 +108,11 @@ class ArbiterParameters(Parameters):
         self._settle("ports", self.switch.ports)
 
     def _check_policy(self) -> None:
-        suited = {"flipping": BANYAN_FAMILY, "islip": ("crossbar",)}.get(self.policy)
-        if suited and self.fabric not in suited:
+        suited = _SUITED[self.policy]
+        if self.fabric not in suited:
             raise ParameterError(
                 f"--policy {self.policy} does not suit the {self.fabric} fabric; "
-                f"give --policy evicting, or --fabric {' or '.join(suited)}."
+                f"give --policy proposing, or --fabric {' or '.join(suited)}."
             )
         if self.policy == "flipping" and self.rounds < 2:
             raise ParameterError(
@@ -126,6 +136,11 @@ class ArbiterParameters(Parameters):
         return max(5, self.port_bits)
 
     @property
+    def rank_shift(self) -> int:
+        """An input's rank is its backlog without these low bits. A crossbar's queues are shorter."""
+        return self.backlog_bits - RANK_BITS - (self.policy == "evicting")
+
+    @property
     def request_layout(self) -> StructLayout:
         return StructLayout(
             {
@@ -145,12 +160,15 @@ class ArbiterParameters(Parameters):
         if self.policy == "flipping":
             # Before its stages, a sweep looks up what each line leads to.
             return -(-(1 + self.port_bits) // self.stages_per_clock)
-        return 3 if self.policy == "evicting" else 2
+        return {"evicting": 3, "proposing": 5, "islip": 2}[self.policy]
 
     @property
     def decision_cycles(self) -> int:
         """From the first cycle of a request to its grant."""
-        return self.rounds * self.round_cycles + (2 if self.policy == "evicting" else 1)
+        # A contest has one more round, for kept and forced routes. Rounds overlap by a cycle when
+        # evicting, and the last need not mark its links when proposing.
+        extra = {"flipping": 1, "evicting": 3 + 1, "proposing": 5 - 1, "islip": 0}[self.policy]
+        return self.rounds * self.round_cycles + extra
 
     @property
     def wait_bound(self) -> int:
@@ -163,7 +181,7 @@ class ArbiterParameters(Parameters):
             return n * n + (n - 1) ** 2
         if self.policy == "flipping":
             return FLIPPING_GUARD_PERIOD * n * (self.classes * n + 1)
-        return EVICTING_GUARD_PERIOD * len(self.switch.rota) * self.classes
+        return CONTEST_GUARD_PERIOD * len(self.switch.rota) * self.classes
 
     @property
     def timing(self) -> dict[str, int]:

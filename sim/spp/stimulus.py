@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...fpga.trace import LIMB_BITS, Column, Trace, limb_count, to_column
+from ...fpga.trace import Column, Trace, pack_fields, to_column
 from ...hdl.spp import SppParameters
 from ...hdl.spp.formats import REWARD_BITS
 from ..kernels import Integers
@@ -26,7 +26,9 @@ def random_stimulus(
         return _column(rng.random(cycles) < varying(*rates))
 
     def masks(*densities: float) -> Column:
-        return _packed(rng.random((cycles, ports), np.float32) < varying(*densities)[:, None])
+        return pack_fields(
+            rng.random((cycles, ports), np.float32) < varying(*densities)[:, None], 1
+        )
 
     def port_numbers(real: int, bits: int) -> Column:
         wild = rng.random(cycles) < 0.1
@@ -59,7 +61,9 @@ def tricky_keys(parameters: SppParameters, rng: np.random.Generator) -> Column:
     bits, table = parameters.key_bits, empty_table(parameters)
     any_keys = rng.random((4 * parameters.entries + 8, bits)) < 0.5
     twins = any_keys[0] ^ np.eye(bits, dtype=bool)[rng.permutation(bits)[: parameters.entries]]
-    keys = _packed(np.concatenate([np.zeros((1, bits), bool), any_keys[:1], twins, any_keys[1:]]))
+    keys = pack_fields(
+        np.concatenate([np.zeros((1, bits), bool), any_keys[:1], twins, any_keys[1:]]), 1
+    )
     # The hash is linear, so XOR with its own hash moves a key into set 0, beside key 0.
     for key in keys[: 2 * parameters.ways]:
         key[0] ^= set_of(table, key.astype(np.int64))
@@ -83,12 +87,6 @@ def _reward_values(rng: np.random.Generator, kind: Integers, scale: Integers) ->
 
 def _column(values: np.ndarray) -> Column:
     return values.astype(np.uint32)[:, None]
-
-
-def _packed(bits: np.ndarray) -> Column:
-    """Rows of bits as rows of limbs."""
-    spare = limb_count(bits.shape[1]) * LIMB_BITS - bits.shape[1]
-    return np.packbits(np.pad(bits, [(0, 0), (0, spare)]), axis=1, bitorder="little").view("<u4")
 
 
 class Script:

@@ -14,9 +14,11 @@ from numpy.typing import ArrayLike
 from ...hdl.errors import NeuroswitchError
 from ...hdl.wta.arbiter_parameters import ArbiterParameters, Level
 from ..kernels import Integers, runner
-from .evicting import evict, new_evicting
+from .contest import new_contest
+from .evicting import evict
 from .flipping import flip, new_flipping
 from .islip import islip, new_islip
+from .proposing import propose
 
 
 class Policy(NamedTuple):
@@ -26,7 +28,8 @@ class Policy(NamedTuple):
 
 POLICIES = {
     "flipping": Policy(new_flipping, flip),
-    "evicting": Policy(new_evicting, evict),
+    "evicting": Policy(new_contest, evict),
+    "proposing": Policy(new_contest, propose),
     "islip": Policy(new_islip, islip),
 }
 

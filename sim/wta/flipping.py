@@ -8,18 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...hdl.prng import STATE_BITS, first_state
+from ...hdl.prng import first_state
 from ...hdl.wta.arbiter_parameters import (
     FLIPPING_GUARD_PERIOD,
     PATIENCE,
     RANK_BITS,
     ArbiterParameters,
+    Level,
 )
 from ..kernels import Integers, kernel
 from ..prng import next_random
 
 NOBODY = -1
-_DECISIONS, _RANDOM, _LAST_AIDED, _SENT = range(4)
+_DECISIONS, _RANDOM, _SENT = range(3)
 
 
 class Flipping(NamedTuple):
@@ -28,7 +29,7 @@ class Flipping(NamedTuple):
     stages: int
     sweeps: int
     classes: int
-    backlog_bits: int
+    rank_shift: int
     gains: Integers
     input_at: Integers
     output_at: Integers
@@ -37,6 +38,8 @@ class Flipping(NamedTuple):
     served: Integers
     """The output line that the guard last forced, plus `ports` if that was in its second pass."""
     idle: Integers
+    aided: Integers
+    """Whether the input has had its turn among those left out."""
     counts: Integers
     leads_to: Integers
     """By stage and line: the output port reached from there."""
@@ -51,14 +54,15 @@ def new_flipping(parameters: ArbiterParameters) -> Flipping:
         stages,
         parameters.rounds,
         parameters.classes,
-        parameters.backlog_bits,
+        parameters.rank_shift,
         _GAINS,
         input_at,
         output_at,
         crossed=np.zeros((stages, ports // 2), np.int64),
         served=np.zeros(ports, np.int64),
         idle=np.zeros(ports, np.int64),
-        counts=np.array([0, first_state(parameters.prng_seed), 0, 0], np.int64),
+        aided=np.zeros(ports, np.int64),
+        counts=np.array([0, first_state(parameters.prng_seed), 0], np.int64),
         leads_to=np.tile(output_at, (stages + 1, 1)),
         carries=np.zeros(ports, np.int64),
         ranks=np.zeros(ports, np.int64),
@@ -68,11 +72,15 @@ def new_flipping(parameters: ArbiterParameters) -> Flipping:
 def _gain(ax: int, ay: int, bx: int, by: int, fuller: int) -> int:
     """Of crossing, from the levels of inputs a and b for outputs x and y.
 
-    More cells come first, then higher levels, then serving the input with more backlog; `fuller`
-    is 1 if that is a, and -1 if it is b.
+    More cells come first, then more urgent ones, then serving the input with more backlog, then
+    longer queues. `fuller` is 1 if a has more backlog, and -1 if b has.
     """
-    a_gains, b_gains = bool(ay) - bool(ax), bool(bx) - bool(by)
-    return a_gains + b_gains or ay + bx - ax - by or a_gains * fuller
+
+    def gained(least: int) -> int:
+        return (ay >= least) + (bx >= least) - (ax >= least) - (by >= least)
+
+    backlog = (bool(ay) - bool(ax)) * fuller
+    return gained(Level.ONE) or gained(Level.URGENT) or backlog or gained(Level.SEVERAL)
 
 
 _GAINS = np.sign([_gain(*case) for case in product(*[range(4)] * 4, (-1, 0, 1))])
@@ -83,9 +91,8 @@ def flip(
     state: Flipping, level: Integers, backlog: Integers, port: Integers, low: Integers
 ) -> None:
     ports, counts = len(port), state.counts
-    largest = (1 << state.backlog_bits) - 1
     for source in range(ports):
-        state.ranks[source] = min(backlog[source], largest) >> state.backlog_bits - RANK_BITS
+        state.ranks[source] = min(backlog[source] >> state.rank_shift, (1 << RANK_BITS) - 1)
     forced_from = _guarded_input(state, backlog)
     forced_to = _next_queue(state, level, forced_from)
 
@@ -115,13 +122,21 @@ def _guarded_input(state: Flipping, backlog: Integers) -> int:
     visit, phase = divmod(counts[_DECISIONS], FLIPPING_GUARD_PERIOD)
     if phase == 0:
         return (visit ^ visit >> state.stages) & ports - 1
-    quiet = 4 * counts[_SENT] < ports
-    for step in range(1, ports + 1):
-        line = counts[_LAST_AIDED] + step & ports - 1
+    # Each has one turn a lap. A fixed order would give unequal shares of a link to its rivals.
+    quiet, shuffle = 4 * counts[_SENT] < ports, counts[_RANDOM] & ports - 1
+    chosen = NOBODY
+    for place in range(ports):
+        line = place ^ shuffle
         if (quiet or state.idle[line] >= PATIENCE) and backlog[state.input_at[line]] > 0:
-            counts[_LAST_AIDED] = line
-            return line
-    return NOBODY
+            if not state.aided[line]:
+                state.aided[line] = 1
+                return line
+            if chosen == NOBODY:
+                chosen = line
+    if chosen != NOBODY:
+        for line in range(ports):
+            state.aided[line] = line == chosen
+    return chosen
 
 
 @kernel
@@ -168,22 +183,17 @@ def _sweep(state: Flipping, level: Integers, sweep: int, forced_from: int, force
             forced_line = forced_from & -2 * bit | forced_to & bit - 1
         # A tie flips, which searches more widely than staying. Always flipping would go in circles.
         tie_flips = -1
-        if sweep == 0:
-            tie_flips = _rotated(random, stage * 13 % STATE_BITS)
+        if sweep == state.sweeps - 1 and stage >= state.stages - 2:
+            tie_flips = random if stage % 2 else random >> 16 | (random & 0xFFFF) << 16
         for element in range(len(crossed)):
             upper = _upper_line(stage, element)
             lower = upper + bit
             a, b, x, y = carries[upper], carries[lower], leads_to[upper], leads_to[lower]
             case = ((level[a, x] * 4 + level[a, y]) * 4 + level[b, x]) * 4 + level[b, y]
-            fuller = (state.ranks[a] > state.ranks[b]) + (state.ranks[a] >= state.ranks[b])
+            fuller = int(state.ranks[a] > state.ranks[b]) + (state.ranks[a] >= state.ranks[b])
             on_tie = crossed[element] ^ tie_flips >> element & 1
             cross = int(state.gains[3 * case + fuller] + on_tie > 0)
             if upper == forced_line:
                 cross = (forced_from ^ forced_to) >> stage & 1
             crossed[element] = cross
             carries[upper], carries[lower] = a ^ (a ^ b) * cross, b ^ (a ^ b) * cross
-
-
-@kernel
-def _rotated(word: int, places: int) -> int:
-    return word >> places | (word & (1 << places) - 1) << STATE_BITS - places

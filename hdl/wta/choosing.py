@@ -1,0 +1,63 @@
+"""Picking one of the set bits of a mask, by a tree of two-way winner-take-alls."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from amaranth.hdl import Cat, Const, Module, Mux, Value
+from amaranth.utils import ceil_log2
+
+from ..arithmetic import fit
+from ..pipeline import named
+
+
+class Choice(NamedTuple):
+    found: Value
+    number: Value
+    payload: Value
+    """Of the chosen bit."""
+
+
+def choose(
+    m: Module,
+    mask: Value,
+    name: str,
+    *,
+    payloads: Sequence[Value] = (),
+    shuffle: Value | None = None,
+) -> Choice:
+    """The lowest set bit; with `shuffle`, the one whose number XOR that is lowest."""
+    nodes = [Choice(mask[i], Cat(), payloads[i] if payloads else Cat()) for i in range(len(mask))]
+    for level in range(ceil_log2(len(mask))):
+        prefer_high = Const(0) if shuffle is None else shuffle[level]
+        pairs, nodes = [nodes[i : i + 2] for i in range(0, len(nodes), 2)], []
+        for place, (low, *rest) in enumerate(pairs):
+            node = low._replace(number=Cat(low.number, 0))
+            for high in rest:
+                take_high = high.found & (prefer_high | ~low.found)
+                take_high = named(m, take_high, f"{name}_{level}_{place}")
+                node = Choice(
+                    low.found | high.found,
+                    Cat(Mux(take_high, high.number, low.number), take_high),
+                    Mux(take_high, high.payload, low.payload),
+                )
+            nodes.append(node)
+    return nodes[0]
+
+
+def choose_from_either(
+    m: Module, first: Value, second: Value, name: str, payloads: Sequence[Value] = ()
+) -> tuple[Choice, Value]:
+    """The lowest set bit of `first`, or else of `second`; and whether it is of `second`."""
+    bits = ceil_log2(len(first))
+    padded = [*payloads, *payloads[:1] * ((1 << bits) - len(payloads)), *payloads]
+    choice = choose(m, Cat(fit(first, 1 << bits), second), name, payloads=padded)
+    return choice._replace(number=choice.number[:bits]), choice.number[bits]
+
+
+def after(number: Value, width: int) -> Value:
+    """A mask of the bits above `number`."""
+    return (Const(-2, width) << number)[:width]
+
+
+def one_hot(number: Value, width: int) -> Value:
+    return Cat(number == bit for bit in range(width))

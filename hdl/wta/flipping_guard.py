@@ -1,0 +1,117 @@
+"""The guard of switch flipping, which forces one route a decision so that no queue starves."""
+
+from typing import Any
+
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from ..arithmetic import bits_of, select_one
+from ..pipeline import delay
+from .arbiter_parameters import FLIPPING_GUARD_PERIOD, PATIENCE, ArbiterParameters
+from .choosing import after, choose, choose_from_either, one_hot
+
+_STEPS = 5
+
+
+class FlippingGuard(wiring.Component):
+    """Chooses an input, and the next of its queues that holds cells. All is numbered by line.
+
+    Every eighth decision it is the next input's turn, which bounds every wait. In the others it
+    aids an input that has been left out, or any input if the switch is nearly idle: one flip
+    reaches few outputs, so a lone cell would otherwise wait for hundreds of slots.
+
+    The outputs settle within `latency` cycles of the inputs, and of the last `commit`.
+    """
+
+    waiting: Any
+    backlogged: Signal
+    shuffle: Signal
+    sends: Signal
+    commit: Signal
+    frozen: Any
+    crossed: Signal
+    low: Signal
+
+    def __init__(self, parameters: ArbiterParameters, latency: int) -> None:
+        self.parameters, self._latency = parameters, min(latency, _STEPS)
+        ports, stages = parameters.ports, parameters.port_bits
+        super().__init__(
+            {
+                "waiting": In(data.ArrayLayout(ports, ports)),
+                "backlogged": In(ports),
+                "shuffle": In(stages),
+                "sends": In(ports),
+                "commit": In(1),
+                "frozen": Out(data.ArrayLayout(ports // 2, stages)),
+                "crossed": Out(stages),
+                "low": Out(ports),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        ports, stages, classes = self.parameters.ports, len(self.crossed), self.parameters.classes
+        guarding, line = self._choose_input(m)
+        chosen = self._step(m, 1, Mux(guarding, one_hot(line, ports), 0), "chosen")
+        line = self._step(m, 1, line, "line")
+
+        # Above the output last forced for each input is the pass, which says the class.
+        served = [Signal(stages + classes - 1, name=f"served_{i}") for i in range(ports)]
+        waiting = self._step(m, 2, select_one(chosen, list(self.waiting)), "waiting")
+        last = self._step(m, 2, select_one(chosen, served), "last")
+
+        later = waiting & after(last[:stages], ports)
+        choice, wrapped = choose_from_either(m, later, waiting, "queue")
+        forcing = self._step(m, 3, choice.found, "forcing")
+        place = self._step(m, 3, Cat(choice.number, last[stages:] ^ wrapped), "place")
+        for source in range(ports):
+            with m.If(self.commit & forcing & chosen[source]):
+                m.d.sync += served[source].eq(place)
+        if classes > 1:
+            m.d.comb += self.low.eq(Mux(forcing & place[stages], chosen, 0))
+
+        m.d.comb += self.crossed.eq(self._step(m, 4, line ^ place[:stages], "crossed"))
+        for stage in range(stages):
+            element = one_hot(Cat(place[:stage], line[stage + 1 :]), ports // 2)
+            frozen = self._step(m, 4, Mux(forcing, element, 0), f"frozen_{stage}")
+            m.d.comb += self.frozen[stage].eq(frozen)
+        return m
+
+    def _choose_input(self, m: Module) -> tuple[Value, Value]:
+        ports, stages = self.parameters.ports, len(self.crossed)
+        period_bits = exact_log2(FLIPPING_GUARD_PERIOD)
+        decisions = Signal(period_bits + 2 * stages)
+        sent, aided = Signal(ports), Signal(ports)
+        idle = [Signal(range(PATIENCE + 1), name=f"idle_{line}") for line in range(ports)]
+
+        quiet = self._step(m, 0, _count(bits_of(sent)) < -(-ports // 4), "quiet")
+        needy = self.backlogged & Cat(quiet | (count == PATIENCE) for count in idle)
+        # Each has one turn a lap. A fixed order would give a link's rivals unequal shares.
+        fresh = choose(m, needy & ~aided, "fresh", shuffle=self.shuffle)
+        anyone = choose(m, needy, "anyone", shuffle=self.shuffle)
+        line = Mux(fresh.found, fresh.number, anyone.number)
+        aid = self._step(m, 1, Cat(anyone.found, fresh.found, line), "aid")
+
+        turn, visit = decisions[:period_bits] == 0, decisions[period_bits:]
+        with m.If(self.commit):
+            m.d.sync += [decisions.eq(decisions + 1), sent.eq(self.sends)]
+            for source, count in enumerate(idle):
+                left_out = self.backlogged[source] & ~self.sends[source]
+                m.d.sync += count.eq(Mux(left_out, Mux(count == PATIENCE, count, count + 1), 0))
+            with m.If(~turn & aid[0]):
+                m.d.sync += aided.eq(Mux(aid[1], aided, 0) | one_hot(aid[2:], ports))
+        return turn | anyone.found, Mux(turn, visit[:stages] ^ visit[stages:], line)
+
+    def _step(self, m: Module, step: int, value: Value, name: str) -> Value:
+        """The end of a step. The registers that there is time for are spread over the steps."""
+        cycles = (step + 1) * self._latency // _STEPS - step * self._latency // _STEPS
+        wire = Signal(len(value), name=f"{name}_next")
+        m.d.comb += wire.eq(value)
+        return delay(m, wire, cycles, name)
+
+
+def _count(bits: list[Value]) -> Value:
+    half = len(bits) // 2
+    return _count(bits[:half]) + _count(bits[half:]) if half else bits[0]
