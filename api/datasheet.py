@@ -60,9 +60,9 @@ def manifest(
 
 def datasheet(component: wiring.Component, parameters: Parameters, facts: dict[str, Any]) -> str:
     """The manifest `facts` as Markdown, with the component's docstring and each option's help."""
+    helps = {spec.name: spec.metadata["help"] for spec in fields(parameters)}
     options = [
-        (f"`{option_name(spec.name)}`", getattr(parameters, spec.name), spec.metadata["help"])
-        for spec in fields(parameters)
+        (f"`{option_name(n)}`", value, helps[n]) for n, value in parameters.summary().items()
     ]
     ports = [(f"`{p['name']}`", p["direction"], p["width"], p["notes"]) for p in facts["ports"]]
     sections = [

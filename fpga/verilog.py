@@ -1,7 +1,6 @@
 """Export a component as one self-contained Verilog-2005 module."""
 
 import re
-from dataclasses import asdict
 from importlib.metadata import metadata
 from pathlib import Path
 
@@ -74,7 +73,7 @@ def file_header(top: str, parameters: Parameters | None) -> str:
         lines += ["", "Parameters:"]
         lines += [
             f"  {option_name(name)} {_on_one_line(value)}"
-            for name, value in asdict(parameters).items()
+            for name, value in parameters.summary().items()
         ]
     return "".join(f"// {line}".rstrip() + "\n" for line in lines) + f"\n{TIMESCALE}\n\n"
 

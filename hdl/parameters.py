@@ -1,5 +1,7 @@
 """Checked parameters: one description for the RTL, the model, the options and the datasheet."""
 
+import hashlib
+import json
 from dataclasses import dataclass, field, fields
 from numbers import Integral
 from typing import Any
@@ -36,7 +38,7 @@ def option_name(field_name: str) -> str:
 
 @dataclass(frozen=True)
 class Parameters:
-    """Base of every core's parameters. After construction no field is None."""
+    """Base of every core's parameters. After construction only a document can be None."""
 
     def __post_init__(self) -> None:
         for spec in fields(self):
@@ -62,6 +64,18 @@ class Parameters:
     def _settle(self, name: str, value: object) -> None:
         """Set a field during construction."""
         object.__setattr__(self, name, value)
+
+    def summary(self) -> dict[str, Any]:
+        """Each field's value, for people to read. A document is only identified, or left out."""
+        values = {}
+        for spec in fields(self):
+            value = getattr(self, spec.name)
+            if "reader" not in spec.metadata:
+                values[spec.name] = value
+            elif value is not None:
+                digest = hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
+                values[spec.name] = f"({len(value)} rows, in the manifest; digest {digest})"
+        return values
 
     @property
     def timing(self) -> dict[str, int]:

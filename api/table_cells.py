@@ -1,0 +1,110 @@
+"""A column of a user's table as text or numbers, or else a message that names the bad cell."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuroswitch.hdl.errors import NeuroswitchError
+
+_NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?(%?)", re.IGNORECASE)
+_ONE_GROUP = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+"""1,234 may be a little over one, or over a thousand."""
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}’", "-  '")
+
+
+class TableError(NeuroswitchError, ValueError):
+    """A file cannot be read as the table that it should be."""
+
+
+@dataclass(frozen=True)
+class Column:
+    path: str | Path
+    name: str
+    cells: Sequence[str]
+    lines: Sequence[int]
+    """Where in the file each cell is."""
+
+    def error(self, row: int, fix: str) -> TableError:
+        """The error to raise about the cell in `row`, which counts from 0."""
+        cell = self.cells[row].strip()
+        value = f"{cell!r:.60}" if cell else "empty"
+        return TableError(f"{self.path}, line {self.lines[row]}: {self.name} is {value}; {fix}.")
+
+    def is_empty(self) -> bool:
+        return not any(map(str.strip, self.cells))
+
+    def texts(self, longest: int) -> list[str]:
+        texts = [cell.strip() for cell in self.cells]
+        for row, text in enumerate(texts):
+            if not (0 < len(text) <= longest and text.isprintable()):
+                raise self.error(row, f"give 1 to {longest} printable characters")
+        return texts
+
+    def choices(self, meanings: Mapping[str, int]) -> NDArray[np.int64]:
+        """What each cell means. The keys are in lower case; a key "" allows empty cells."""
+        values = [meanings.get(cell.strip().casefold()) for cell in self.cells]
+        if None in values:
+            words = ", ".join(filter(None, meanings))
+            raise self.error(values.index(None), f"give one of: {words}")
+        return np.array(values, np.int64)
+
+    def numbers(self, low: float, high: float, default: float | None = None) -> NDArray[np.float64]:
+        """`default` stands in for an empty cell."""
+        values = self._parse(default, plain_marks=True)
+        self._require((low <= values) & (values <= high), f"a number from {low:g} to {high:g}")
+        return values
+
+    def integers(self, low: int, high: int, default: int | None = None) -> NDArray[np.int64]:
+        """As `numbers`. They are exact up to 2^53."""
+        values = self._parse(default, plain_marks="." not in "".join(self.cells))
+        good = (low <= values) & (values <= min(high, 2**53 - 1)) & (values == np.floor(values))
+        self._require(good, f"a whole number from {low} to {high}")
+        return values.astype(np.int64)
+
+    def _require(self, good: NDArray[np.bool_], wanted: str) -> None:
+        if not good.all():
+            raise self.error(int(good.argmin()), f"give {wanted}")
+
+    def _parse(self, default: float | None, plain_marks: bool) -> NDArray[np.float64]:
+        """NaN where a cell is no number. With `plain_marks`, 1.234 is a little over one."""
+        if plain_marks:
+            with suppress(ValueError):
+                return np.fromiter(map(float, self.cells), np.float64, len(self.cells))
+        texts = {cell: cell.translate(_TYPOGRAPHY).strip() for cell in self.cells}
+        marks = set(filter(None, map(_decimal_mark, texts.values())))
+        values = {}
+        for cell, text in texts.items():
+            if _ONE_GROUP.fullmatch(text) and len(marks) != 1:
+                whole, part = text[:-4], text[-3:]
+                fix = f"that could mean two things, so write {whole}{part} or {whole}.{part}0"
+                if marks or not (plain_marks and "." in text):
+                    raise self.error(self.cells.index(cell), fix)
+            values[cell] = _number(text, marks or {"."}) if text or default is None else default
+        return np.fromiter(map(values.__getitem__, self.cells), np.float64, len(self.cells))
+
+
+def is_number(cell: str) -> bool:
+    return not np.isnan(_number(cell.translate(_TYPOGRAPHY).strip(), {"."}))
+
+
+def _decimal_mark(text: str) -> str | None:
+    """The decimal mark that this cell shows its file to use, if it leaves no doubt."""
+    if _ONE_GROUP.fullmatch(text):
+        return None
+    if grouped := _GROUPED.fullmatch(text):
+        return {",": ".", ".": ","}.get(grouped[1])
+    return next((mark for mark in ".," if mark in text and _NUMBER.fullmatch(text)), None)
+
+
+def _number(text: str, decimal_marks: set[str]) -> float:
+    grouped = _GROUPED.fullmatch(text)
+    if grouped and not (grouped[1] in decimal_marks and _ONE_GROUP.fullmatch(text)):
+        text = text.replace(grouped[1], "")
+    plain = _NUMBER.fullmatch(text)
+    return float(plain[1].replace(",", ".")) / (100 if plain[2] else 1) if plain else np.nan
