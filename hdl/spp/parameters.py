@@ -34,7 +34,7 @@ class SppParameters(Parameters):
         1,
         64,
         "Neurons built for each round. A reward takes ceil(ports / lanes) cycles. "
-        f"By default, enough for every port, up to {_DEFAULT_NEURONS} over all rounds.",
+        f"By default, enough for every port, up to {_DEFAULT_NEURONS} / iterations but at least 1.",
     )
     table: str = choice(
         None,

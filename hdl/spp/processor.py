@@ -37,7 +37,7 @@ class SmartPacketProcessor(wiring.Component):
     PORT_NOTES: ClassVar[dict[str, str]] = {
         "link_up": "Bit i is high while port i can send.",
         "lookup_valid": "A lookup is offered.",
-        "lookup_ready": "Low only while routes are not being taken.",
+        "lookup_ready": "Falls when routes pile up, and rises a cycle after one is taken.",
         "lookup_key": "What to route by, such as QoS, source and destination.",
         "lookup_in_port": "Where the packet came in; the port count means that it starts here.",
         "lookup_avoid": "Ports to take only if no other leads onward.",

@@ -58,7 +58,7 @@ class ArbiterParameters(Parameters):
     policy: str = choice(
         None,
         POLICIES,
-        "By default `flipping` for the Banyan family, `evicting` for a crossbar, else `proposing`.",
+        "By default `flipping` for the Banyan family, `evicting` for a crossbar, or `proposing`.",
     )
     rounds: int = number(
         None,
@@ -137,7 +137,7 @@ class ArbiterParameters(Parameters):
 
     @property
     def rank_shift(self) -> int:
-        """An input's rank is its backlog without these low bits. A crossbar's queues are shorter."""
+        """An input's rank is its backlog without these low bits. Evicting keeps it shorter."""
         return self.backlog_bits - RANK_BITS - (self.policy == "evicting")
 
     @property

@@ -154,7 +154,7 @@ class Contest(Policy):
         }
 
     def _count_decisions(self, m: Module) -> tuple[Value, Value, Value]:
-        """Whether it is the guard's turn, its place on the rota, and if this lap is for low cells."""
+        """Whether it is the guard's turn, its place on the rota, and if the lap is a low one."""
         turns = len(self.parameters.switch.rota)
         tick, turn, low_lap = (
             Signal(exact_log2(CONTEST_GUARD_PERIOD)),

@@ -1,4 +1,4 @@
-"""Deterministic switches (Brown 1991, §4.4): one wiring, from which routes and constraints derive."""
+"""Deterministic switches (Brown 1991, §4.4): a wiring, and its routes and constraints."""
 
 import re
 from collections import Counter, defaultdict

@@ -141,7 +141,7 @@ def _guarded_input(state: Flipping, backlog: Integers) -> int:
 
 @kernel
 def _next_queue(state: Flipping, level: Integers, line: int) -> int:
-    """The input's next queue that holds cells. With two classes, every other pass is for the low."""
+    """The input's next queue that holds cells. With two classes, odd passes are for the low."""
     ports = len(level)
     if line != NOBODY:
         for step in range(1, ports + 1):

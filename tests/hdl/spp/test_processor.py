@@ -9,6 +9,8 @@ from neuroswitch.sim.compiled import CompiledRtl
 from neuroswitch.sim.spp.scoreboard import check_trace
 from neuroswitch.sim.spp.stimulus import Script, random_stimulus
 
+PORT_COUNTS = [1, 2, 3, 4, 5, 8, 16, 58]
+
 
 def agree(parameters, transactions):
     rtl, rng = CompiledRtl(SmartPacketProcessor(parameters)), np.random.default_rng(1)
@@ -33,12 +35,13 @@ def test_random_traffic(options):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("entries", [16, 256])
 @pytest.mark.parametrize("rule", ["adaptive", "paper"])
-@pytest.mark.parametrize("ports", [1, 2, 3, 4, 5, 8, 16, 58])
-def test_ten_million_transactions(ports, rule, entries):
-    parameters = SppParameters(ports=ports, rule=rule, entries=entries)
-    assert agree(parameters, 10_000_000 // 32) >= 10_000_000 // 32
+@pytest.mark.parametrize("ports", PORT_COUNTS)
+def test_ten_million_transactions(ports, rule):
+    """Each port count meets both rules and both tables, paired in turn one way and the other."""
+    hashed = (PORT_COUNTS.index(ports) + (rule == "paper")) % 2
+    parameters = SppParameters(ports=ports, rule=rule, entries=256 if hashed else 16)
+    assert agree(parameters, 10_000_000 // 16) >= 10_000_000 // 16
 
 
 @pytest.mark.long
