@@ -8,11 +8,11 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ..arithmetic import bits_of, select_one
-from ..pipeline import delay
+from ..pipeline import delay, register
 from .arbiter_parameters import FLIPPING_GUARD_PERIOD, PATIENCE, ArbiterParameters
-from .choosing import after, choose, choose_from_either, one_hot
+from .choosing import Choice, after, choose, choose_from_either, one_hot
 
-_STEPS = 5
+_STEPS = 7
 
 
 class FlippingGuard(wiring.Component):
@@ -54,28 +54,28 @@ class FlippingGuard(wiring.Component):
         m = Module()
         ports, stages, classes = self.parameters.ports, len(self.crossed), self.parameters.classes
         guarding, line = self._choose_input(m)
-        chosen = self._step(m, 1, Mux(guarding, one_hot(line, ports), 0), "chosen")
-        line = self._step(m, 1, line, "line")
+        chosen = self._step(m, 2, Mux(guarding, one_hot(line, ports), 0), "chosen")
+        line = self._step(m, 2, line, "line")
 
         # Above the output last forced for each input is the pass, which says the class.
         served = [Signal(stages + classes - 1, name=f"served_{i}") for i in range(ports)]
-        waiting = self._step(m, 2, select_one(chosen, list(self.waiting)), "waiting")
-        last = self._step(m, 2, select_one(chosen, served), "last")
+        waiting = self._step(m, 3, select_one(chosen, list(self.waiting)), "waiting")
+        last = self._step(m, 3, select_one(chosen, served), "last")
 
-        later = waiting & after(last[:stages], ports)
+        later = self._step(m, 4, waiting & after(last[:stages], ports), "later")
         choice, wrapped = choose_from_either(m, later, waiting, "queue")
-        forcing = self._step(m, 3, choice.found, "forcing")
-        place = self._step(m, 3, Cat(choice.number, last[stages:] ^ wrapped), "place")
+        forcing = self._step(m, 5, choice.found, "forcing")
+        place = self._step(m, 5, Cat(choice.number, last[stages:] ^ wrapped), "place")
         for source in range(ports):
             with m.If(self.commit & forcing & chosen[source]):
                 m.d.sync += served[source].eq(place)
         if classes > 1:
             m.d.comb += self.low.eq(Mux(forcing & place[stages], chosen, 0))
 
-        m.d.comb += self.crossed.eq(self._step(m, 4, line ^ place[:stages], "crossed"))
+        m.d.comb += self.crossed.eq(self._step(m, 6, line ^ place[:stages], "crossed"))
         for stage in range(stages):
             element = one_hot(Cat(place[:stage], line[stage + 1 :]), ports // 2)
-            frozen = self._step(m, 4, Mux(forcing, element, 0), f"frozen_{stage}")
+            frozen = self._step(m, 6, Mux(forcing, element, 0), f"frozen_{stage}")
             m.d.comb += self.frozen[stage].eq(frozen)
         return m
 
@@ -83,26 +83,36 @@ class FlippingGuard(wiring.Component):
         ports, stages = self.parameters.ports, len(self.crossed)
         period_bits = exact_log2(FLIPPING_GUARD_PERIOD)
         decisions = Signal(period_bits + 2 * stages)
-        sent, aided = Signal(ports), Signal(ports)
+        sent, aided, quiet = Signal(ports), Signal(ports), Signal(init=1)
         idle = [Signal(range(PATIENCE + 1), name=f"idle_{line}") for line in range(ports)]
 
-        quiet = self._step(m, 0, _count(bits_of(sent)) < -(-ports // 4), "quiet")
         needy = self.backlogged & Cat(quiet | (count == PATIENCE) for count in idle)
         # Each has one turn a lap. A fixed order would give a link's rivals unequal shares.
-        fresh = choose(m, needy & ~aided, "fresh", shuffle=self.shuffle)
-        anyone = choose(m, needy, "anyone", shuffle=self.shuffle)
+        fresh, anyone = (
+            self._choose(m, mask, name)
+            for name, mask in {"fresh": needy & ~aided, "anyone": needy}.items()
+        )
         line = Mux(fresh.found, fresh.number, anyone.number)
-        aid = self._step(m, 1, Cat(anyone.found, fresh.found, line), "aid")
 
+        # Counting takes time, so it is done during the next decision and used in the one after.
+        halves = (register(m, _count(bits_of(half)), "half") for half in (sent[::2], sent[1::2]))
+        few_sent = sum(halves) < -(-ports // 4)
         turn, visit = decisions[:period_bits] == 0, decisions[period_bits:]
         with m.If(self.commit):
-            m.d.sync += [decisions.eq(decisions + 1), sent.eq(self.sends)]
+            m.d.sync += [decisions.eq(decisions + 1), sent.eq(self.sends), quiet.eq(few_sent)]
             for source, count in enumerate(idle):
                 left_out = self.backlogged[source] & ~self.sends[source]
                 m.d.sync += count.eq(Mux(left_out, Mux(count == PATIENCE, count, count + 1), 0))
-            with m.If(~turn & aid[0]):
-                m.d.sync += aided.eq(Mux(aid[1], aided, 0) | one_hot(aid[2:], ports))
+            with m.If(~turn & anyone.found):
+                m.d.sync += aided.eq(Mux(fresh.found, aided, 0) | one_hot(line, ports))
         return turn | anyone.found, Mux(turn, visit[:stages] ^ visit[stages:], line)
+
+    def _choose(self, m: Module, mask: Value, name: str) -> Choice:
+        choice = choose(m, self._step(m, 0, mask, name), name, shuffle=self.shuffle)
+        return choice._replace(
+            found=self._step(m, 1, choice.found, f"{name}_found"),
+            number=self._step(m, 1, choice.number, f"{name}_line"),
+        )
 
     def _step(self, m: Module, step: int, value: Value, name: str) -> Value:
         """The end of a step. The registers that there is time for are spread over the steps."""

@@ -20,7 +20,7 @@ from ..kernels import Integers, kernel
 from ..prng import next_random
 
 NOBODY = -1
-_DECISIONS, _RANDOM, _SENT = range(3)
+_DECISIONS, _RANDOM, _SENT, _SENT_BEFORE = range(4)
 
 
 class Flipping(NamedTuple):
@@ -62,7 +62,7 @@ def new_flipping(parameters: ArbiterParameters) -> Flipping:
         served=np.zeros(ports, np.int64),
         idle=np.zeros(ports, np.int64),
         aided=np.zeros(ports, np.int64),
-        counts=np.array([0, first_state(parameters.prng_seed), 0], np.int64),
+        counts=np.array([0, first_state(parameters.prng_seed), 0, 0], np.int64),
         leads_to=np.tile(output_at, (stages + 1, 1)),
         carries=np.zeros(ports, np.int64),
         ranks=np.zeros(ports, np.int64),
@@ -101,7 +101,7 @@ def flip(
         _sweep(state, level, sweep, forced_from, forced_to if sweep > 0 else NOBODY)
     _trace_outputs(state, 0)
 
-    counts[_SENT] = 0
+    counts[_SENT_BEFORE], counts[_SENT] = counts[_SENT], 0
     for line in range(ports):
         source, target = state.input_at[line], state.leads_to[0, line]
         sends = level[source, target] > 0
@@ -123,7 +123,7 @@ def _guarded_input(state: Flipping, backlog: Integers) -> int:
     if phase == 0:
         return (visit ^ visit >> state.stages) & ports - 1
     # Each has one turn a lap. A fixed order would give unequal shares of a link to its rivals.
-    quiet, shuffle = 4 * counts[_SENT] < ports, counts[_RANDOM] & ports - 1
+    quiet, shuffle = 4 * counts[_SENT_BEFORE] < ports, counts[_RANDOM] & ports - 1
     chosen = NOBODY
     for place in range(ports):
         line = place ^ shuffle
