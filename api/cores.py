@@ -52,6 +52,17 @@ CORES = {
             },
         ),
         Core(
+            "wta",
+            "Winner-take-all: picks winners by priority, fairly, under any constraint sets.",
+            parameters="neuroswitch.hdl.wta.wta_parameters:WtaParameters",
+            component="neuroswitch.hdl.wta.wta:WinnerTakeAll",
+            bench="neuroswitch.sim.wta.wta_bench",
+            advice={
+                "logic": "lower --ports or --priority-bits, or give smaller --sets",
+                "timing": "lower --ports, --winners or --priority-bits, or give smaller --sets",
+            },
+        ),
+        Core(
             "arbiter",
             "Arbiter of an input-queued Banyan, crossbar or other switch.",
             parameters="neuroswitch.hdl.wta.arbiter_parameters:ArbiterParameters",

@@ -38,7 +38,7 @@ def option_name(field_name: str) -> str:
 
 @dataclass(frozen=True)
 class Parameters:
-    """Base of every core's parameters. After construction only a document can be None."""
+    """Base of every core's parameters. After construction None means “does not apply”."""
 
     def __post_init__(self) -> None:
         for spec in fields(self):
@@ -66,15 +66,16 @@ class Parameters:
         object.__setattr__(self, name, value)
 
     def summary(self) -> dict[str, Any]:
-        """Each field's value, for people to read. A document is only identified, or left out."""
+        """The fields that apply, for people to read. A document is only identified."""
         values = {}
         for spec in fields(self):
             value = getattr(self, spec.name)
-            if "reader" not in spec.metadata:
-                values[spec.name] = value
-            elif value is not None:
+            if value is None:
+                continue
+            if "reader" in spec.metadata:
                 digest = hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
-                values[spec.name] = f"({len(value)} rows, in the manifest; digest {digest})"
+                value = f"({len(value)} rows, in the manifest; digest {digest})"
+            values[spec.name] = value
         return values
 
     @property

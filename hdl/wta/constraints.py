@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import combinations
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -57,11 +56,6 @@ class Constraints:
             for member in members:
                 places[member].append(place)
         return tuple(map(tuple, places))
-
-    @cached_property
-    def rivals(self) -> tuple[tuple[int, int], ...]:
-        """The pairs (i, j), i < j, that share a set."""
-        return tuple(sorted({pair for members, _ in self for pair in combinations(members, 2)}))
 
     def allows(self, winners: Iterable[int]) -> bool:
         """Whether these inputs may all win together."""
