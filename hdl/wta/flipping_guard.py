@@ -84,9 +84,8 @@ class FlippingGuard(wiring.Component):
         period_bits = exact_log2(FLIPPING_GUARD_PERIOD)
         decisions = Signal(period_bits + 2 * stages)
         sent, aided, quiet = Signal(ports), Signal(ports), Signal(init=1)
-        idle = [Signal(range(PATIENCE + 1), name=f"idle_{line}") for line in range(ports)]
 
-        needy = self.backlogged & Cat(quiet | (count == PATIENCE) for count in idle)
+        needy = self.backlogged & (quiet.replicate(ports) | self._out_of_patience(m, sent))
         # Each has one turn a lap. A fixed order would give a link's rivals unequal shares.
         fresh, anyone = (
             self._choose(m, mask, name)
@@ -100,12 +99,22 @@ class FlippingGuard(wiring.Component):
         turn, visit = decisions[:period_bits] == 0, decisions[period_bits:]
         with m.If(self.commit):
             m.d.sync += [decisions.eq(decisions + 1), sent.eq(self.sends), quiet.eq(few_sent)]
-            for source, count in enumerate(idle):
-                left_out = self.backlogged[source] & ~self.sends[source]
-                m.d.sync += count.eq(Mux(left_out, Mux(count == PATIENCE, count, count + 1), 0))
             with m.If(~turn & anyone.found):
                 m.d.sync += aided.eq(Mux(fresh.found, aided, 0) | one_hot(line, ports))
         return turn | anyone.found, Mux(turn, visit[:stages] ^ visit[stages:], line)
+
+    def _out_of_patience(self, m: Module, sent: Value) -> Value:
+        """The inputs that held cells and sent none, in each of the last `PATIENCE` decisions."""
+        held = Signal.like(sent, name="held")
+        left_out = held & ~sent
+        # These run a decision behind, as `sends` comes too late in its cycle for a counter.
+        runs = [Signal(range(PATIENCE), name=f"left_out_{line}") for line in range(len(sent))]
+        long_run = Cat(run == PATIENCE - 1 for run in runs)
+        with m.If(self.commit):
+            m.d.sync += held.eq(self.backlogged)
+            for line, run in enumerate(runs):
+                m.d.sync += run.eq(Mux(left_out[line], Mux(long_run[line], run, run + 1), 0))
+        return left_out & long_run
 
     def _choose(self, m: Module, mask: Value, name: str) -> Choice:
         choice = choose(m, self._step(m, 0, mask, name), name, shuffle=self.shuffle)

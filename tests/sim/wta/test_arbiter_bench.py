@@ -72,7 +72,7 @@ def slow(*fault):
         slow(FLIPPING, "flipping", "range(1, sweeps), f", "range(2, sweeps), f"),
         slow(FLIPPING, "flipping", "_exceeds(b.rank, a.rank)", "~_exceeds(a.rank, b.rank)"),
         slow(FLIPPING, "flipping_guard", "last[stages:] ^ wrapped", "last[stages:]"),
-        slow(FLIPPING, "flipping_guard", "Mux(count == PATIENCE, count, count + 1)", "0"),
+        slow(FLIPPING, "flipping_guard", "Mux(long_run[line], run, run + 1)", "0"),
         slow(ArbiterParameters(), "flipping_guard", "needy & ~aided", "needy"),
         slow(FLIPPING, "arbiter", "will_finish & ~will_offer", "will_finish"),
         slow(EVICTING, "policy", " | rank[RANK_BITS:].any().replicate(RANK_BITS)", ""),
