@@ -28,13 +28,14 @@ class Order:
         early: bool,
     ) -> None:
         pairs = sorted({pair for members, _ in sets for pair in combinations(members, 2)})
-        precedence = Precedence(m, pairs, won)
         lower_rivals = defaultdict(list)
         for j, i in pairs:
             lower_rivals[i].append(j)
 
         self._bits: dict[tuple[int, int], Value] = {}
         for i, rivals in lower_rivals.items():
+            # One register for all pairs would take the tools a time that grows with its square.
+            precedence = Precedence(m, [(j, i) for j in rivals], won)
             leads = Cat(precedence.ahead(i, j) for j in rivals)
             if priorities:
                 higher, equal = _compare(m, priorities[i], [priorities[j] for j in rivals], i)
