@@ -1,13 +1,14 @@
 import sys
 from collections.abc import Callable
 
-from . import spp
+from . import spp, wta
 from .page import rewrite
 
 PARTS: dict[str, Callable[[], str]] = {
     "spp-fpga": spp.against_the_paper,
     "spp-sizes": spp.sizes,
     "spp-software": spp.software,
+    "wta": wta.sizes,
 }
 
 if unknown := [name for name in sys.argv[1:] if name not in PARTS]:
