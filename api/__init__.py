@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from .check import check
     from .doctor import doctor
     from .gen import gen
+    from .queue import queue
+    from .reproduce import reproduce
     from .synth import synth
 
-__all__ = ["build", "check", "doctor", "gen", "synth"]
+__all__ = ["build", "check", "doctor", "gen", "queue", "reproduce", "synth"]
 
 
 class _LazyFunctions(ModuleType):

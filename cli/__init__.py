@@ -13,6 +13,8 @@ COMMANDS = {
     "check": "Simulate a core's Verilog against its golden model.",
     "synth": "Measure a core's area and post-route speed on a board's FPGA.",
     "build": "Make a bitstream that tests a core on a board.",
+    "queue": "Study a switch's throughput, queues and waits, slot by slot.",
+    "reproduce": "Set a paper's table or figure beside ours.",
     "doctor": "List the tools found, and what to do about a missing one.",
 }
 """The command `x` is `x` in `cli/x.py`, which is imported only when it is used."""

@@ -1,0 +1,82 @@
+"""`neuroswitch queue`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from neuroswitch import api
+from neuroswitch.hdl.parameters import ParameterError
+from neuroswitch.sim.queue.parameters import QueueParameters
+from neuroswitch.sim.queue.result import QueueResult
+from neuroswitch.sim.study.files import json_text
+
+from .options import Json
+from .parameter_options import with_parameters
+from .progress import progress_bar
+from .report import print_table
+from .study_report import StudyOutput, cell_text, print_rows
+
+
+def _queue(
+    parameters: QueueParameters,
+    *,
+    loads: Annotated[
+        str | None, Parameter(help="Further loads, as in 0.5,0.7,0.8, for delay against load.")
+    ] = None,
+    output: StudyOutput = None,
+    json: Json = False,
+) -> None:
+    with progress_bar() as progress:
+        result = api.queue(parameters, loads=_numbers(loads), output=output, progress=progress)
+    if json:
+        print(json_text(result), end="")
+        return
+    print(f"{result.title}, load {result.load:.4g}, {result.slots:,} slots\n{result.verdict}\n")
+    print_table(list(_rows(result)))
+    if result.curve:
+        print()
+        names = ("load", "stable", "throughput", "loss", "mean_queue", "mean_wait", "wait_99")
+        print_rows([names, *([getattr(point, name) for name in names] for point in result.curve)])
+
+
+queue = with_parameters(QueueParameters, _queue, title="Parameters of the study")
+
+
+def _numbers(text: str | None) -> list[float]:
+    try:
+        return [] if text is None else [float(word) for word in text.split(",")]
+    except ValueError:
+        raise ParameterError(f"--loads is {text!r}; give numbers, as in 0.5,0.7,0.8.") from None
+
+
+def _rows(result: QueueResult) -> Iterator[tuple[str, str, str]]:
+    def mean(name: str) -> tuple[str, str, str]:
+        interval = result.intervals[name]
+        note = "95% interval {} to {}".format(*map(cell_text, interval)) if interval else ""
+        return name, cell_text(getattr(result, name)), note
+
+    def ranks(percentiles: Mapping[str, int | None]) -> str:
+        return ", ".join(f"{rank}%: {cell_text(value)}" for rank, value in percentiles.items())
+
+    yield mean("throughput")
+    if result.lost:
+        yield mean("loss")
+    yield mean("mean_queue")
+    yield "max_queue", cell_text(result.max_queue), ranks(result.queue_percentiles)
+    yield mean("mean_wait")
+    yield "max_wait", cell_text(result.max_wait), ranks(result.wait_percentiles)
+    for name, waits in result.classes.items():
+        note = f"{ranks(waits.wait_percentiles)}, most: {waits.max_wait:,}"
+        yield f"mean_wait, {name}", cell_text(waits.mean_wait), note
+    for loss, size in result.buffer.items():
+        counted = result.buffer_counted[loss]
+        if size is not None:
+            note = f"counted: {counted:,}" if counted else "too rare to count in this run"
+            yield f"buffer for {loss}", cell_text(size), f"fitted; {note}"
+    if fair := result.fairness:
+        shares = f"flows get {fair.least:.3f} to {fair.most:.3f} of their fair rates"
+        yield "fairness", cell_text(fair.jain), shares
+    fates = f"{result.sent:,} sent, {result.lost:,} lost, {result.queued:,} queued"
+    yield "offered", cell_text(result.offered), fates
+    yield "digest", result.digest, ""

@@ -1,0 +1,30 @@
+"""What the commands of studies share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from neuroswitch.sim.study.files import Rows
+
+from .report import print_table
+
+StudyOutput = Annotated[Path | None, Parameter(alias="-o", help="Folder for CSV, JSON and plots.")]
+
+
+def print_rows(rows: Rows) -> None:
+    print_table([[cell_text(cell) for cell in row] for row in rows])
+
+
+def cell_text(value: object) -> str:
+    match value:
+        case None:
+            return "-"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+        case _:
+            return str(value)

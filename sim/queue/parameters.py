@@ -1,0 +1,185 @@
+"""What the user chooses about a queueing study."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+from ...hdl.parameters import ParameterError, Parameters, choice, document, number, option_name
+from ...hdl.wta.arbiter_parameters import POLICIES as ARBITERS
+from ...hdl.wta.arbiter_parameters import ArbiterParameters
+from ...hdl.wta.fabric import MOST_PORTS, Fabric, Wiring
+from ..study.fields import borrowed, real, settle_reals
+from .documents import LEAST_LOAD, checked_rates, checked_trace, load_of
+
+BASELINES = ("analog", "fifo", "window", "greedy", "random", "wavefront", "matching", "output")
+ARRIVALS = ("bernoulli", "batch", "bursts")
+BIT_PERMUTATIONS = ("bit-reversal", "complement", "shuffle", "transpose")
+PATTERNS = (
+    *("uniform", "identity", "shift", *BIT_PERMUTATIONS, "permutation"),
+    *("diagonal", "hot-permutation", "hot-output", "matrix", "trace"),
+)
+FEWEST_SLOTS, MOST_SLOTS = 100, 10**9
+MOST_SEARCHED_PORTS = 8
+LONGEST_WINDOW = 4096
+
+_READERS = "neuroswitch.api.traffic_files"
+_ARBITER_ONLY = ("rounds", "classes", "stages_per_clock", "prng_seed")
+
+
+@dataclass(frozen=True)
+class QueueParameters(Parameters):
+    """A switch, its policy and its traffic. A parameter that would have no effect is refused."""
+
+    fabric: str = borrowed(ArbiterParameters, "fabric")
+    ports: int = borrowed(ArbiterParameters, "ports")
+    wiring: Wiring | None = borrowed(ArbiterParameters, "wiring")  # noqa: RUF009
+    policy: str = choice(
+        None, (*ARBITERS, *BASELINES), "By default the arbiter that `gen arbiter` exports."
+    )
+    load: float = real(LEAST_LOAD, 1, "Cells a slot at the busiest input. By default 0.9.")
+    traffic: str = choice(
+        None, (*PATTERNS, *ARRIVALS), "By default uniform, which the last three names also mean."
+    )
+    arrivals: str = choice(None, ARRIVALS, "When cells come. By default Bernoulli.")
+    burst: float = real(1, 1000, "Mean cells in a batch or a burst. By default 10.")
+    shift: int = number(None, 0, MOST_PORTS, "Of shift traffic. By default 1.")
+    hot_share: float = real(0, 1, "Share of hot traffic that is not uniform. By default 0.5.")
+    high_share: float = real(0, 1, "Share of cells that have high priority. By default none.")
+    rates: Sequence[Sequence[float]] | None = document(
+        f"{_READERS}:read_rates", "A CSV file of cells a slot: a row an input, a column an output."
+    )
+    trace: Sequence[Sequence[int]] | None = document(
+        f"{_READERS}:read_trace", "A CSV file of cells: slot, input, output and perhaps priority."
+    )
+    buffer: int | None = number(None, 1, 8192, "Cells that an input holds. By default no limit.")
+    slots: int | None = number(
+        None,
+        FEWEST_SLOTS,
+        MOST_SLOTS,
+        "By default 100,000, or more if the queues are slow to settle.",
+    )
+    seed: int = number(1, 0, 2**32 - 1, "Seed of the traffic, and of a baseline's choices.")
+    engine: str = choice("model", ("model", "rtl"), "The arbiter's model, or its compiled RTL.")
+    window: int = number(None, 1, LONGEST_WINDOW, "Cells that compete at an input. By default 8.")
+    prompt: float = real(0, 0.49, "The analog network's smoothing prompt. By default 0.3.")
+    rounds: int = borrowed(ArbiterParameters, "rounds")
+    classes: int = borrowed(ArbiterParameters, "classes")
+    stages_per_clock: int = borrowed(ArbiterParameters, "stages_per_clock")
+    prng_seed: int = borrowed(ArbiterParameters, "prng_seed")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        settle_reals(self)
+        self._settle_traffic()
+        for spec in fields(self._design):
+            if self.policy not in BASELINES or spec.name in ("fabric", "ports", "wiring"):
+                self._settle(spec.name, getattr(self._design, spec.name))
+        self._settle_policy()
+        self._check_sizes()
+
+    def _applies(self, name: str, applies: bool, default: Any, where: str) -> None:
+        if not applies and getattr(self, name) is not None:
+            raise ParameterError(f"{option_name(name)} applies only {where}; leave it out.")
+        if applies and getattr(self, name) is None:
+            self._settle(name, default)
+
+    def _settle_traffic(self) -> None:
+        if self.traffic in ARRIVALS:
+            if self.arrivals not in (None, self.traffic):
+                raise ParameterError(
+                    f"--traffic {self.traffic} contradicts --arrivals {self.arrivals}; give one."
+                )
+            self._settle("arrivals", self.traffic)
+            self._settle("traffic", "uniform")
+        for name, kind, check in (
+            ("rates", "matrix", checked_rates),
+            ("trace", "trace", checked_trace),
+        ):
+            if getattr(self, name) is not None:
+                self._settle(name, check(getattr(self, name)))
+                self._settle("traffic", self.traffic or kind)
+            elif self.traffic == kind:
+                raise ParameterError(
+                    f"--traffic is {kind}, but there is no --{name}; give its file."
+                )
+            self._applies(name, self.traffic == kind, None, f"to --traffic {kind}")
+        self._settle("traffic", self.traffic or "uniform")
+
+        is_random = self.trace is None
+        busiest = 0.9 if self.load or not self.rates else load_of(self.rates)
+        for name, default in (("load", busiest), ("arrivals", "bernoulli"), ("high_share", 0.0)):
+            self._applies(name, is_random, default, "to random traffic, not to a trace")
+        self._applies("burst", self.arrivals in ("batch", "bursts"), 10.0, "to batches and bursts")
+        self._applies("shift", self.traffic == "shift", 1, "to --traffic shift")
+        self._applies("hot_share", self.traffic.startswith("hot"), 0.5, "to hot traffic")
+        if self.trace and self.slots is None:
+            self._settle("slots", max(FEWEST_SLOTS, self._trace_slots))
+
+    def _settle_policy(self) -> None:
+        self._applies("window", self.policy == "window", 8, "to --policy window")
+        self._applies("prompt", self.policy == "analog", 0.3, "to --policy analog")
+        arbiters = f"--policy {', '.join(ARBITERS)}"
+        for name in _ARBITER_ONLY:
+            self._applies(name, self.arbiter is not None, None, f"to {arbiters}")
+        if self.engine == "rtl" and self.arbiter is None:
+            raise ParameterError(
+                f"--policy {self.policy} has no RTL; give --engine model, or one of {arbiters}."
+            )
+        if self.classes == 1 and (self.high_share or any(cell[3] for cell in self.trace or ())):
+            raise ParameterError("Some cells have high priority; leave out --classes 1.")
+
+    def _check_sizes(self) -> None:
+        ports = self.ports
+        if self.policy == "matching" and self.fabric != "crossbar" and ports > MOST_SEARCHED_PORTS:
+            raise ParameterError(
+                f"--policy matching searches a {self.fabric} fabric exhaustively; "
+                f"give at most {MOST_SEARCHED_PORTS} ports, or --fabric crossbar."
+            )
+        if self.traffic in BIT_PERMUTATIONS and ports.bit_count() != 1:
+            raise ParameterError(f"--traffic {self.traffic} needs --ports to be a power of two.")
+        if self.rates and len(self.rates) != ports:
+            raise ParameterError(
+                f"--rates is for {len(self.rates)} ports, not {ports}; make the two agree."
+            )
+        if self.trace and self._trace_ports > ports:
+            raise ParameterError(
+                f"--trace uses port {self._trace_ports - 1}, but the ports are 0 to {ports - 1}; "
+                "give more --ports."
+            )
+
+    @cached_property
+    def _design(self) -> ArbiterParameters:
+        """A baseline takes only the fabric from this."""
+        given = {spec.name: getattr(self, spec.name) for spec in fields(ArbiterParameters)}
+        if self.policy in BASELINES:
+            given |= dict.fromkeys(("policy", *_ARBITER_ONLY))
+        if self.ports is None and self.wiring is None and self.rates:
+            given["ports"] = len(self.rates)
+        if self.ports is None and self.wiring is None and self.trace:
+            given["ports"] = max(2, 1 << (self._trace_ports - 1).bit_length())
+        return ArbiterParameters(**{name: v for name, v in given.items() if v is not None})
+
+    @cached_property
+    def _trace_ports(self) -> int:
+        return 1 + max(max(cell[1:3]) for cell in self.trace or ())
+
+    @cached_property
+    def _trace_slots(self) -> int:
+        return 1 + max(cell[0] for cell in self.trace or ())
+
+    @property
+    def arbiter(self) -> ArbiterParameters | None:
+        return None if self.policy in BASELINES else self._design
+
+    @property
+    def switch(self) -> Fabric:
+        return self._design.switch
+
+    @property
+    def plays_whole_trace(self) -> bool:
+        return self.trace is not None and self._trace_slots <= (self.slots or 0)
+
+    @property
+    def traffic_name(self) -> str:
+        return f"{self.traffic} {self.arrivals}" if self.arrivals else self.traffic

@@ -1,0 +1,27 @@
+"""Runs of the queueing study, as the reproductions of Brown (1991) ask for them."""
+
+from typing import Any
+
+from ...hdl.parameters import ParameterError
+from ..queue.parameters import QueueParameters
+from ..queue.result import QueueResult
+from ..queue.study import study
+from .comparison import Settings
+
+THESIS_SLOTS = 10_000
+
+
+def sizes(settings: Settings, in_thesis: tuple[int, ...]) -> tuple[int, ...]:
+    if settings.ports not in (None, *in_thesis):
+        raise ParameterError(
+            f"--ports is {settings.ports}; give one of: {', '.join(map(str, in_thesis))}."
+        )
+    return in_thesis if settings.ports is None else (settings.ports,)
+
+
+def measure(settings: Settings, **options: Any) -> QueueResult:
+    """The analog network runs for as long as it did in the thesis, and is not run again longer."""
+    slots = settings.slots or (THESIS_SLOTS if options.get("policy") == "analog" else None)
+    parameters = QueueParameters(slots=slots, seed=settings.seed, **options)
+    switch = f"{parameters.ports}-port {parameters.fabric}"
+    return study(parameters, lambda doing, *steps: settings.progress(f"{switch}, {doing}", *steps))

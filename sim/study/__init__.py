@@ -1,0 +1,1 @@
+"""What every study shares: intervals, progress, plots and the files of `-o DIR`."""

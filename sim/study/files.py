@@ -1,0 +1,65 @@
+"""A study's output folder: one JSON record, tidy CSV tables and plots, the same bytes each time."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ...fpga.files import publish
+from .plots import Plot, render
+
+FORMAT = 1
+"""Of the JSON record. It rises when a key is removed or changes its meaning."""
+
+Rows = Iterable[Sequence[Any]]
+"""A heading, and then one row for each observation."""
+
+
+def save_study(
+    folder: str | Path,
+    study: str,
+    *,
+    parameters: Any,
+    result: Any,
+    tables: Mapping[str, Rows],
+    plots: Mapping[str, Plot],
+) -> None:
+    """Write STUDY.json, and NAME.csv or NAME.png for each table and plot."""
+    record = {
+        "format": FORMAT,
+        "neuroswitch": version("neuroswitch"),
+        "study": study,
+        "parameters": parameters,
+        "result": result,
+    }
+    files: dict[str, str | bytes] = {f"{study}.json": json_text(record)}
+    files |= {f"{name}.csv": csv_text(rows) for name, rows in tables.items()}
+    files |= {f"{name}.png": render(plot) for name, plot in plots.items()}
+    publish(folder, files)
+
+
+def json_text(value: Any) -> str:
+    """A dataclass's fields with `repr=False` hold bulk data, which is left to the CSV files."""
+
+    def shown(item: Any) -> dict[str, Any]:
+        if not is_dataclass(item):
+            raise TypeError(f"{item!r} has no JSON form")
+        return {spec.name: getattr(item, spec.name) for spec in fields(item) if spec.repr}
+
+    return json.dumps(value, default=shown, indent=2, allow_nan=False) + "\n"
+
+
+def csv_text(rows: Rows) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run such text as a formula."""
+    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if is_formula else cell

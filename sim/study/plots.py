@@ -1,0 +1,69 @@
+"""Line plots in one style. A study describes a plot as data; only `render` needs Matplotlib."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "os^Dv<>"
+_MOST_MARKERS = 40
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+    band: Sequence[tuple[float, float]] = ()
+    """A confidence interval for each point, or nothing."""
+    dashed: bool = False
+    """For a fit or a formula. It takes the colour of the line before it."""
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x_label: str
+    y_label: str
+    lines: Sequence[Line]
+    log_y: bool = False
+    note: str = ""
+    """Shown under the axes."""
+
+
+def render(plot: Plot) -> bytes:
+    """As a PNG. The user's Matplotlib settings have no effect, and no text is read as markup."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    with style.context(["default", {"text.parse_math": False}]):
+        figure = Figure(figsize=(7.5, 4.8), dpi=130, layout="constrained")
+        axes = figure.subplots()
+        looks = cycle(zip(_COLOURS, _MARKERS, strict=True))
+        colour = _COLOURS[-1]
+        for line in plot.lines:
+            colour, marker = (colour, "") if line.dashed else next(looks)
+            marker = marker if len(line.x) <= _MOST_MARKERS else ""
+            pattern = marker + ("--" if line.dashed else "-")
+            axes.plot(line.x, line.y, pattern, color=colour, label=line.label, markersize=4)
+            if line.band:
+                low, high = zip(*line.band, strict=True)
+                axes.fill_between(line.x, low, high, color=colour, alpha=0.2, linewidth=0)
+        if plot.log_y and any(y > 0 for line in plot.lines for y in line.y):
+            axes.set_yscale("log", nonpositive="mask")
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter("")
+        else:
+            axes.set_ylim(bottom=0)
+        axes.set(title=plot.title, xlabel=plot.x_label, ylabel=plot.y_label)
+        axes.grid(alpha=0.3)
+        axes.spines[["top", "right"]].set_visible(False)
+        if plot.lines:
+            axes.legend(frameon=False)
+        if plot.note:
+            figure.supxlabel(plot.note, fontsize="small", wrap=True)
+        picture = io.BytesIO()
+        figure.savefig(picture, format="png")
+    return picture.getvalue()
