@@ -1,13 +1,15 @@
 import sys
 from collections.abc import Callable
 
-from . import spp, wta
+from . import arbiter, spp, wta
 from .page import rewrite
 
 PARTS: dict[str, Callable[[], str]] = {
     "spp-fpga": spp.against_the_paper,
     "spp-sizes": spp.sizes,
     "spp-software": spp.software,
+    "arbiter-fpga": arbiter.against_the_thesis,
+    "arbiter-sizes": arbiter.sizes,
     "wta": wta.sizes,
 }
 

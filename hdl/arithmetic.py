@@ -116,3 +116,8 @@ def look_up(table: Sequence[int], index: Value) -> Value:
         for bit in range(max(table).bit_length())
     )
     return Cat(Const(column, len(table)).bit_select(index, 1) for column in columns)
+
+
+def count_ones(bits: Value) -> Value:
+    half = len(bits) // 2
+    return count_ones(bits[:half]) + count_ones(bits[half:]) if half else bits

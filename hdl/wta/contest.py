@@ -42,18 +42,19 @@ class Contest(Policy):
         taken = self._taken_links(m)
         asking = self._in_each_round(m, _ASK, rounds, "asking")
         first_half = range(1, (parameters.rounds + 1) // 2 + 1)
-        urgent_only = self._in_each_round(m, _SHORTLIST, first_half, "urgent_only")
+        urgent_only = self._in_each_round(m, _SHORTLIST - 1, first_half, "urgent_only")
         # Before a decision begins, its first shortlist is made over and over.
         opening = ~self._in_each_round(m, _SHORTLIST, rounds[1:], "not_opening")
 
         for source in range(ports):
             levels, target = self._levels(source), self._targets[source]
             waiting = named(m, Cat(level.any() for level in levels), f"waiting_{source}")
-            wanted = waiting
+            keepable = wanted = waiting
             if parameters.classes > 1:
                 urgent = named(m, Cat(level.all() for level in levels), f"urgent_{source}")
-                wanted = Mux((opening | urgent_only) & urgent.any(), urgent, waiting)
-                wanted = named(m, wanted, f"wanted_{source}")
+                keepable = Mux(urgent.any(), urgent, waiting)
+                wanted = Mux(urgent_only, keepable, waiting)
+            wanted = register(m, wanted, f"wanted_{source}")
 
             routes = parameters.switch.routes[source]
             free = wanted & Cat(~Cat(taken.get(link, 0) for link in r).any() for r in routes)
@@ -61,7 +62,7 @@ class Contest(Policy):
             kept: Value = Const(0)
             if self._evicting:
                 pool = named(m, Mux(pool.any(), pool, wanted), f"pool_{source}")
-                kept = Mux(self._active[source], wanted & one_hot(target, ports), 0)
+                kept = Mux(self._active[source], keepable & one_hot(target, ports), 0)
             due = [0 if (t := turn[source]) is None else 1 << t for turn in parameters.switch.rota]
             forced = Mux(guard_turn, waiting & look_up(due, rota_turn), 0)
             first = register(

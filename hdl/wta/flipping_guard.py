@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ..arithmetic import bits_of, select_one
+from ..arithmetic import count_ones, select_one
 from ..pipeline import delay, register
 from .arbiter_parameters import FLIPPING_GUARD_PERIOD, PATIENCE, ArbiterParameters
 from .choosing import Choice, after, choose, choose_from_either, one_hot
@@ -59,10 +59,16 @@ class FlippingGuard(wiring.Component):
 
         # Above the output last forced for each input is the pass, which says the class.
         served = [Signal(stages + classes - 1, name=f"served_{i}") for i in range(ports)]
-        waiting = self._step(m, 3, select_one(chosen, list(self.waiting)), "waiting")
+        # The rows lie all over the chip, so they are gathered in two steps.
+        rows = list(self.waiting)
+        gathered: Value = Const(0)
+        for first in range(0, ports, 4):
+            nearby = select_one(chosen[first : first + 4], rows[first : first + 4])
+            gathered |= self._step(m, 3, nearby, f"nearby_{first}")
         last = self._step(m, 3, select_one(chosen, served), "last")
 
-        later = self._step(m, 4, waiting & after(last[:stages], ports), "later")
+        waiting = self._step(m, 4, gathered, "waiting")
+        later = self._step(m, 4, gathered & after(last[:stages], ports), "later")
         choice, wrapped = choose_from_either(m, later, waiting, "queue")
         forcing = self._step(m, 5, choice.found, "forcing")
         place = self._step(m, 5, Cat(choice.number, last[stages:] ^ wrapped), "place")
@@ -94,7 +100,7 @@ class FlippingGuard(wiring.Component):
         line = Mux(fresh.found, fresh.number, anyone.number)
 
         # Counting takes time, so it is done during the next decision and used in the one after.
-        halves = (register(m, _count(bits_of(half)), "half") for half in (sent[::2], sent[1::2]))
+        halves = (register(m, count_ones(half), "half") for half in (sent[::2], sent[1::2]))
         few_sent = sum(halves) < -(-ports // 4)
         turn, visit = decisions[:period_bits] == 0, decisions[period_bits:]
         with m.If(self.commit):
@@ -129,8 +135,3 @@ class FlippingGuard(wiring.Component):
         wire = Signal(len(value), name=f"{name}_next")
         m.d.comb += wire.eq(value)
         return delay(m, wire, cycles, name)
-
-
-def _count(bits: list[Value]) -> Value:
-    half = len(bits) // 2
-    return _count(bits[:half]) + _count(bits[half:]) if half else bits[0]
