@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Callable
 
-from . import arbiter, spp, wta
+from . import arbiter, queue, spp, wta
 from .page import rewrite
 
 PARTS: dict[str, Callable[[], str]] = {
@@ -11,6 +11,11 @@ PARTS: dict[str, Callable[[], str]] = {
     "arbiter-fpga": arbiter.against_the_thesis,
     "arbiter-sizes": arbiter.sizes,
     "wta": wta.sizes,
+    "queue-buffers": queue.buffers,
+    "queue-throughput": queue.throughput,
+    "queue-fairness": queue.fairness,
+    "queue-speed": queue.speed,
+    "queue-thesis": queue.against_the_thesis,
 }
 
 if unknown := [name for name in sys.argv[1:] if name not in PARTS]:

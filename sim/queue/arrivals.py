@@ -63,14 +63,14 @@ class RandomTraffic:
 
 
 class TraceTraffic:
-    def __init__(self, parameters: QueueParameters) -> None:
+    def __init__(self, parameters: QueueParameters, slots: int) -> None:
         rows = np.asarray(parameters.trace)
         self._slots, sources, targets, high = rows[np.argsort(rows[:, 0], kind="stable")].T
         self._cells = queue_number(ceil_log2(parameters.ports), high, sources, targets)
         self._now = 0
         self.rates = np.zeros((parameters.ports, parameters.ports))
-        played = self._slots < parameters.slots
-        np.add.at(self.rates, (sources[played], targets[played]), 1 / parameters.slots)
+        played = self._slots < slots
+        np.add.at(self.rates, (sources[played], targets[played]), 1 / slots)
 
     def next(self, slots: int) -> Arrivals:
         edges = np.searchsorted(self._slots, np.arange(self._now, self._now + slots + 1))

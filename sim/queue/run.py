@@ -62,12 +62,11 @@ class _Switch:
     ) -> None:
         self._parameters, self._slots, self._progress = parameters, slots, progress
         self._is_trace = parameters.trace is not None
-        self._activity = parameters.policy + (
-            f" at load {parameters.load:g}" * (not self._is_trace)
-        )
+        traffic = "on the trace" if self._is_trace else f"at load {parameters.load:g}"
+        self._activity = f"{parameters.policy} {traffic}"
         progress(self._activity, 0, slots)
         self._traffic = (
-            TraceTraffic(parameters)
+            TraceTraffic(parameters, slots)
             if self._is_trace
             else RandomTraffic(parameters, compiled=compiled)
         )
