@@ -5,6 +5,8 @@ Open tools leave the registers inside DSP blocks unused, which holds an inferred
 """
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from amaranth.hdl import Cat, Const, Module, Mux, Shape, Value
@@ -105,8 +107,10 @@ def bits_of(value: Value) -> list[Value]:
 
 def select_one(one_hot: Value, options: Sequence[Value]) -> Value:
     """The option whose bit is set, or 0 if none is."""
-    width = len(options[0])
-    return Cat((one_hot & Cat(option[bit] for option in options)).any() for bit in range(width))
+    words = [Mux(one_hot[i], option, 0)[: len(option)] for i, option in enumerate(options)]
+    while len(words) > 1:
+        words = [reduce(or_, words[i : i + 2]) for i in range(0, len(words), 2)]
+    return words[0]
 
 
 def look_up(table: Sequence[int], index: Value) -> Value:

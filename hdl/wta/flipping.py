@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
-from ..pipeline import named, register
+from ..pipeline import latch, named, register
 from ..prng import STATE_BITS, random_word
 from .flipping_guard import FlippingGuard
 from .policy import Policy
@@ -51,29 +51,37 @@ class Flipping(Policy):
             guard.commit.eq(self.commit),
         ]
 
-        lines = []
-        for line, (source, row) in enumerate(zip(input_at, rows, strict=True)):
-            reached = _look_back(m, crossed, line, row)
-            lines.append(_Cargo(self._rank(source), reached[1:]))
-            m.d.comb += [
-                guard.sends[line].eq(reached[0].any()),
-                self.grant.send[source].eq(guard.sends[line]),
-                self.grant.low[source].eq(guard.low[line]),
-            ]
-        for source, target in zip(input_at, _outputs_reached(m, crossed, output_at), strict=True):
-            m.d.comb += self.grant.port[source].eq(target)
-
+        lines = [
+            _Cargo(self._rank(source), _look_back(m, crossed, line, rows[line]))
+            for line, source in enumerate(input_at)
+        ]
         # Looking back is step 0 of a sweep, and stage k is step k + 1.
         if group == 1:
             lines = _registered(m, lines, "looked")
         for stage in range(stages):
             choice = self._decide(m, stage, lines, crossed[stage], guard, random)
             sweeps = range(parameters.rounds)
-            with m.If(self._in_each_round(m, (stage + 1) // group, sweeps, f"visit_{stage}")):
+            visit = self._in_each_round(m, (stage + 1) // group, sweeps, f"visit_{stage}")
+            with m.If(visit):
                 m.d.sync += crossed[stage].eq(choice)
+            if stage == stages - 1:
+                break
             if (stage + 2) % group == 0:
                 lines, choice = _registered(m, lines, f"before_{stage}"), crossed[stage]
             lines = _pass_through(m, stage, lines, choice)
+
+        # Whether each line into the last stage has a cell for the upper output, and for the lower.
+        cells = [
+            latch(m, Cat(levels[:2].any(), levels[2:].any()), visit, f"cells_{line}")
+            for line, (_, [levels]) in enumerate(lines)
+        ]
+        for line, outcome in enumerate(_outcomes(m, crossed, cells, output_at)):
+            source = input_at[line]
+            m.d.comb += [
+                guard.sends[line].eq(outcome[0]),
+                Cat(self.grant.send[source], self.grant.port[source]).eq(outcome),
+                self.grant.low[source].eq(guard.low[line]),
+            ]
         return m
 
     def _decide(
@@ -143,9 +151,9 @@ def _elements(stage: int, ports: int) -> Iterator[tuple[int, int, int]]:
 
 
 def _look_back(m: Module, crossed: list[Signal], line: int, row: list[Value]) -> list[Value]:
-    """Item k is an input's level for the output behind each line that it can reach in k stages."""
+    """Item k is an input's level for the output behind each line that it can reach after stage k."""
     reached = [named(m, Cat(row), f"reached_{line}")]
-    for stage in reversed(range(len(crossed))):
+    for stage in reversed(range(1, len(crossed))):
         count, behind = 1 << stage, reached[0]
         swaps = crossed[stage].word_select(line >> stage + 1, count)
         straight, swapped = (
@@ -157,14 +165,24 @@ def _look_back(m: Module, crossed: list[Signal], line: int, row: list[Value]) ->
     return reached
 
 
-def _outputs_reached(m: Module, crossed: list[Signal], output_at: list[int]) -> list[Value]:
-    targets: list[Value] = [Const(target, len(crossed)) for target in output_at]
-    for stage in reversed(range(len(crossed))):
-        for element, upper, lower in _elements(stage, len(targets)):
-            x, y, swap = targets[upper], targets[lower], crossed[stage][element]
-            targets[upper] = named(m, Mux(swap, y, x), f"target_{stage}_{upper}")
-            targets[lower] = named(m, Mux(swap, x, y), f"target_{stage}_{lower}")
-    return targets
+def _outcomes(
+    m: Module, crossed: list[Signal], cells: list[Value], output_at: list[int]
+) -> list[Value]:
+    """For each input, whether it sends and then where, traced back from the last stage."""
+    last, outcomes = len(crossed) - 1, list(cells)
+    for element, upper, lower in _elements(last, len(cells)):
+        for side, line in enumerate((upper, lower)):
+            x, y = (
+                Cat(cells[line][outlet], Const(output_at[leaves], len(crossed)))
+                for outlet, leaves in enumerate((upper, lower))
+            )
+            outcomes[line] = named(m, Mux(crossed[last][element] ^ side, y, x), f"outcome_{line}")
+    for stage in reversed(range(last)):
+        for element, upper, lower in _elements(stage, len(cells)):
+            x, y, swap = outcomes[upper], outcomes[lower], crossed[stage][element]
+            outcomes[upper] = named(m, Mux(swap, y, x), f"outcome_{stage}_{upper}")
+            outcomes[lower] = named(m, Mux(swap, x, y), f"outcome_{stage}_{lower}")
+    return outcomes
 
 
 def _pass_through(m: Module, stage: int, lines: list[_Cargo], crossed: Value) -> list[_Cargo]:

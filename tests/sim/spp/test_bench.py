@@ -65,7 +65,7 @@ def slow(*fault):
         quick(CAM, SPP + "table.cam", "not_ahead | Cat(0, not_ahead[:-1]) & move", "not_ahead"),
         quick(HASHED, SPP + "table.hashed", "Mux(same_key, written, 0)", "0"),
         slow(CAM, SPP + "table.cam", "delay(m, write_key, 2,", "delay(m, write_key, 1,"),
-        slow(CAM, SPP + "reward_queue", "(interval - 1) // folds", "0"),
+        slow(CAM, SPP + "reward_queue", "reach = (interval - 1) // folds", "reach = 0"),
         slow(CAM, SPP + "reward_queue", "port < parameters.ports", "port <= parameters.ports"),
         slow(CAM, SPP + "interface", "onward & ~lookup.avoid", "onward"),
         slow(FOLDED, SPP + "neurons", "Mux(marks.last, 0, spare)", "spare"),
