@@ -11,7 +11,8 @@ from ..parameters import ParameterError, Parameters, document, number
 from .constraints import Constraints, ConstraintSet
 
 MOST_PORTS = 1024
-MOST_PAIRS = 32_768
+LARGEST_SET = 144
+MOST_PAIRS = LARGEST_SET * (LARGEST_SET - 1) // 2
 """Of members of one set, over all sets. Each pair is some logic and a flip-flop or three."""
 _DEFAULT_PORTS = 8
 
@@ -58,7 +59,7 @@ class WtaParameters(Parameters):
             raise ParameterError(f"The sets have {self.ports} inputs; give at most {MOST_PORTS}.")
         pairs = sum(len(members) * (len(members) - 1) // 2 for members, _ in self.binding_sets)
         if pairs > MOST_PAIRS:
-            fix = "lower --ports to 256" if self.sets is None else "give fewer or smaller sets"
+            fix = "give fewer or smaller sets" if self.sets else f"lower --ports to {LARGEST_SET}"
             raise ParameterError(
                 f"There are {pairs:,} pairs of rivals, and the limit is {MOST_PAIRS:,}; {fix}."
             )

@@ -34,7 +34,7 @@ def test_the_sets_of_a_16_port_switch(name, rivals):
     ("options", "message"),
     [
         ({"ports": 3, "winners": 4}, "--winners is 4, but --ports is 3"),
-        ({"ports": 257}, "32,896 pairs of rivals.*lower --ports to 256"),
+        ({"ports": 145}, "10,440 pairs of rivals.*lower --ports to 144"),
         ({"sets": [range(200), range(1, 201)]}, "fewer or smaller sets"),
         ({"sets": [[0, 1024]]}, "1025 inputs"),
         ({"sets": [[0, 1]], "winners": 1}, "leave out --winners"),
