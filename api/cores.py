@@ -70,6 +70,18 @@ CORES = {
             bench="neuroswitch.sim.wta.arbiter_bench",
             advice={"logic": "lower --ports", "timing": "lower --ports or --stages-per-clock"},
         ),
+        Core(
+            "switch",
+            "AXI4-Stream packet switch with virtual output queues.",
+            parameters="neuroswitch.hdl.switch.parameters:SwitchParameters",
+            component="neuroswitch.hdl.switch.switch:Switch",
+            bench="neuroswitch.sim.switch.bench",
+            advice={
+                "logic": "lower --ports, --data-bits or --classes",
+                "bram": "lower --buffer-beats, --data-bits or --ports",
+                "timing": "lower --ports",
+            },
+        ),
     ]
 }
 

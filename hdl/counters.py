@@ -1,7 +1,8 @@
 """Counters of events and of items held."""
 
-from amaranth.hdl import Cat, Module, Signal, Value
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
 
+from .arithmetic import count_ones
 from .pipeline import register
 
 COUNT_LATENCY = 2
@@ -15,6 +16,12 @@ def count_events(m: Module, count: Signal, event: Value) -> None:
     upper_full = register(m, count[2:].all(), f"{count.name}_upper_full", reset=True)
     with m.If(happened & ~(upper_full & count[:2].all())):
         m.d.sync += count.eq(count + 1)
+
+
+def count_many(m: Module, count: Signal, events: Value) -> None:
+    """As `count_events`, for events that can coincide: one for each bit of `events`."""
+    total = count + register(m, count_ones(events), f"{count.name}_events", reset=True)
+    m.d.sync += count.eq(Mux(total[len(count) :].any(), -1, total))
 
 
 def occupancy(m: Module, capacity: int, enter: Value, leave: Value, name: str) -> Signal:

@@ -36,7 +36,8 @@ def flat_ports(component: wiring.Component) -> list[Port]:
     """Every port but clock and reset, in the order declared.
 
     A struct gives one port a field, and a stream's payload drops the word "payload": the field
-    `key` of the stream `lookup` is `lookup_key`.
+    `key` of the stream `lookup` is `lookup_key`. A stream whose name ends in `_axis` is
+    AXI4-Stream, and its handshake is `tvalid` and `tready`.
     """
     return [port for _, ports in _members(component) for port in ports]
 
@@ -65,11 +66,12 @@ def _members(component: wiring.Component) -> Iterator[tuple[str, list[Port]]]:
         inner, is_input = getattr(component, name), member.flow == wiring.In
         if _is_stream(member):
             bare = not isinstance(inner.payload.shape(), data.StructLayout)
+            handshake = f"{name}_t" if name.endswith("_axis") else f"{name}_"
             yield (
                 name,
                 [
-                    Port(f"{name}_valid", is_input, inner.valid),
-                    Port(f"{name}_ready", not is_input, inner.ready),
+                    Port(f"{handshake}valid", is_input, inner.valid),
+                    Port(f"{handshake}ready", not is_input, inner.ready),
                     *_fields(f"{name}_data" if bare else name, is_input, inner.payload),
                 ],
             )

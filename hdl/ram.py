@@ -23,6 +23,23 @@ class Ram:
         port = self._write
         self._m.d.comb += [port.addr.eq(address), port.data.eq(word), port.en.eq(enable)]
 
-    def read(self, address: Value) -> Value:
-        self._m.d.comb += self._read.addr.eq(address)
+    def read(self, address: Value, enable: Value | int = 1) -> Value:
+        self._m.d.comb += [self._read.addr.eq(address), self._read.en.eq(enable)]
         return self._read.data
+
+
+class SmallRam:
+    """A few words in LUT RAM or registers, with any number of read ports that answer at once."""
+
+    def __init__(self, m: Module, width: int, depth: int, name: str) -> None:
+        self._m = m
+        m.submodules[name] = self._memory = Memory(shape=width, depth=depth, init=[])
+
+    def write(self, address: Value, word: Any, enable: Value) -> None:
+        port = self._memory.write_port()
+        self._m.d.comb += [port.addr.eq(address), port.data.eq(word), port.en.eq(enable)]
+
+    def read(self, address: Value) -> Value:
+        port = self._memory.read_port(domain="comb")
+        self._m.d.comb += port.addr.eq(address)
+        return port.data

@@ -73,7 +73,8 @@ class Fabric:
                 route = self.routes[source][target]
                 turn = next((turn for turn in turns if turn[0].isdisjoint(route)), None)
                 if turn is None:
-                    turns.append(turn := (set(), [None] * self.ports))
+                    turns.append((set(), [None] * self.ports))
+                    turn = turns[-1]
                 turn[0].update(route)
                 turn[1][source] = target
         return tuple(tuple(targets) for _, targets in turns)

@@ -151,7 +151,7 @@ def _elements(stage: int, ports: int) -> Iterator[tuple[int, int, int]]:
 
 
 def _look_back(m: Module, crossed: list[Signal], line: int, row: list[Value]) -> list[Value]:
-    """Item k is an input's level for the output behind each line that it can reach after stage k."""
+    """Item k is an input's level for what lies behind each line it can reach after stage k."""
     reached = [named(m, Cat(row), f"reached_{line}")]
     for stage in reversed(range(1, len(crossed))):
         count, behind = 1 << stage, reached[0]

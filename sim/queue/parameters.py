@@ -33,7 +33,7 @@ class QueueParameters(Parameters):
 
     fabric: str = borrowed(ArbiterParameters, "fabric")
     ports: int = borrowed(ArbiterParameters, "ports")
-    wiring: Wiring | None = borrowed(ArbiterParameters, "wiring")  # noqa: RUF009
+    wiring: Wiring | None = borrowed(ArbiterParameters, "wiring")
     policy: str = choice(
         None, (*ARBITERS, *BASELINES), "By default the arbiter that `gen arbiter` exports."
     )

@@ -1,0 +1,80 @@
+"""The free list of an input's buffer."""
+
+from typing import Any
+
+from amaranth.hdl import Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ..pipeline import latch
+from ..ram import Ram
+
+_FETCHED_AHEAD = 2
+
+
+class PagePool(wiring.Component):
+    """A ring of free page numbers, from which a frame's pages can be taken back all at once.
+
+    After reset it holds the pages from `first_free` up. `page` may be taken in any cycle from the
+    third after reset or `rollback`, while `free`, which lags by two cycles, really is above 0.
+    `commit` keeps the pages taken in earlier cycles; `rollback` returns those taken since.
+    """
+
+    page: Signal
+    take: Signal
+    commit: Signal
+    rollback: Signal
+    give: Signal
+    given: Signal
+    free: Signal
+
+    def __init__(self, page_bits: int, first_free: int) -> None:
+        self._first_free = first_free
+        super().__init__(
+            {
+                "page": Out(page_bits),
+                "take": In(1),
+                "commit": In(1),
+                "rollback": In(1),
+                "give": In(1),
+                "given": In(page_bits),
+                "free": Out(page_bits + 1, init=2**page_bits - first_free - _FETCHED_AHEAD),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        bits = len(self.page)
+        ring = Ram(m, bits, 1 << bits, "ring")
+        fetched = Signal(bits + 1, init=self._first_free)
+        kept = Signal(bits + 1, init=self._first_free)
+        returned = Signal(bits + 1, init=1 << bits)
+        ring.write(returned[:bits], self.given, self.give)
+        with m.If(self.give):
+            m.d.sync += returned.eq(returned + 1)
+
+        refilling = Signal(_FETCHED_AHEAD, init=-1)
+        advance = self.take | refilling[0]
+        m.d.sync += refilling.eq(refilling[1:])
+        with m.If(self.rollback):
+            m.d.sync += [fetched.eq(kept), refilling.eq(-1)]
+        with m.Elif(advance):
+            m.d.sync += fetched.eq(fetched + 1)
+        with m.If(self.commit):
+            m.d.sync += kept.eq(fetched - _FETCHED_AHEAD)
+        m.d.sync += self.free.eq(returned - fetched)
+
+        # On its first lap the ring would hold each place's own number, so it needs no filling.
+        lapped = Signal()
+        m.d.sync += lapped.eq(lapped | kept[-1])
+        first_lap = latch(m, ~lapped & ~fetched[-1], advance, "first_lap")
+        place = latch(m, fetched[:bits], advance, "place")
+        stored = ring.read(fetched[:bits], advance)
+        m.d.comb += self.page.eq(
+            Mux(
+                latch(m, first_lap, advance, "from_place"),
+                latch(m, place, advance, "place_page"),
+                latch(m, stored, advance, "stored_page"),
+            )
+        )
+        return m

@@ -1,0 +1,167 @@
+"""What the user chooses about a switch, and the sizes and layouts that follow."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from amaranth.lib.data import StructLayout
+from amaranth.utils import ceil_log2
+
+from ..parameters import ParameterError, Parameters, choice, number
+from ..wta.arbiter_parameters import ArbiterParameters
+from ..wta.fabric import FABRICS
+
+CELL_BYTES = 53
+OFFSET_BITS = 3
+PAGE_BEATS = 1 << OFFSET_BITS
+"""Queues are linked lists of pages, and frames are packed into them end to end."""
+SPARE_PAGES = 9
+"""Never filled: two are fetched ahead, and each beat on its way in may need one."""
+_USUAL_FRAME_BYTES = 2048
+_SHORTEST_LIMIT = 3
+
+
+@dataclass(frozen=True)
+class SwitchParameters(Parameters):
+    """Parameters of the AXI4-Stream switch."""
+
+    ports: int = number(8, 2, 32, "Inputs, and outputs.")
+    data_bits: int = number(32, 8, 512, "Width of tdata, in whole bytes.")
+    fabric: str = choice("crossbar", FABRICS, "A crossbar, or a network of 2×2 elements.")
+    mode: str = choice("frames", ("frames", "cells"), "Any frames, or one 53-byte cell a slot.")
+    when_full: str = choice(
+        "stall", ("stall", "drop"), "`drop` keeps tready high, and drops and counts whole frames."
+    )
+    buffer_beats: int = number(2048, 256, 65536, "Buffer of each input, a power of two.")
+    max_frame_beats: int = number(
+        None,
+        _SHORTEST_LIMIT,
+        32768,
+        f"Longer frames are dropped. By default {_USUAL_FRAME_BYTES} bytes, "
+        "or three quarters of the buffer if that is less.",
+    )
+    classes: int = number(1, 1, 2, "With 2, tuser's top bit on a first beat means high priority.")
+    dest_bits: int = number(None, 1, 16, "Width of an input's tdest. By default, just enough.")
+    id_bits: int = number(0, 0, 16, "Width of an input's tid, which is passed through.")
+    user_bits: int = number(1, 1, 64, "Width of tuser, which is passed through.")
+    counter_bits: int = number(32, 4, 62, "Width of the counters, which stop at their maximum.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.data_bits % 8:
+            raise ParameterError(f"--data-bits is {self.data_bits}; give a multiple of 8.")
+        if self.buffer_beats.bit_count() != 1:
+            raise ParameterError(
+                f"--buffer-beats is {self.buffer_beats}; give a power of two, "
+                f"such as {1 << ceil_log2(self.buffer_beats)}."
+            )
+        if self.dest_bits is None:
+            self._settle("dest_bits", self.port_bits)
+        if self.dest_bits < self.port_bits:
+            raise ParameterError(
+                f"--dest-bits is {self.dest_bits}, too few for {self.ports} ports; "
+                f"give {self.port_bits} or more."
+            )
+        self._settle_frame_limit()
+        assert self.arbiter.ports == self.ports
+
+    def _settle_frame_limit(self) -> None:
+        # Each queue always owns a page. The rest must hold a whole frame, or nothing would move.
+        room = (self.pages - self.queues - SPARE_PAGES - self.priority_pages - 1) * PAGE_BEATS
+        if self.cells:
+            cell = max(_SHORTEST_LIMIT, self.beats_for(CELL_BYTES))
+            if self.max_frame_beats not in (None, cell):
+                raise ParameterError("--mode cells sets the size; leave out --max-frame-beats.")
+            self._settle("max_frame_beats", cell)
+        elif self.max_frame_beats is None:
+            usual = min(self.beats_for(_USUAL_FRAME_BYTES), self.buffer_beats * 3 // 4, room)
+            self._settle("max_frame_beats", max(_SHORTEST_LIMIT, usual))
+        if self.max_frame_beats > room:
+            raise ParameterError(
+                f"A frame may have {self.max_frame_beats} beats, but with {self.queues} queues a "
+                f"buffer of {self.buffer_beats} has room for {max(0, room)}; raise --buffer-beats."
+            )
+
+    def beats_for(self, octets: int) -> int:
+        return -(-8 * octets // self.data_bits)
+
+    @property
+    def cells(self) -> bool:
+        return self.mode == "cells"
+
+    @property
+    def drops(self) -> bool:
+        return self.when_full == "drop"
+
+    @property
+    def port_bits(self) -> int:
+        return ceil_log2(self.ports)
+
+    @property
+    def queues(self) -> int:
+        """At each input. Queue `classes`·d + c is for output d, and c is 1 for high priority."""
+        return self.ports * self.classes
+
+    @property
+    def queue_bits(self) -> int:
+        return self.port_bits + self.classes - 1
+
+    @property
+    def pages(self) -> int:
+        return self.buffer_beats // PAGE_BEATS
+
+    @property
+    def page_bits(self) -> int:
+        return ceil_log2(self.pages)
+
+    @property
+    def position_bits(self) -> int:
+        """A position counts a queue's beats, modulo the buffer's size, which no queue reaches."""
+        return self.page_bits + OFFSET_BITS
+
+    @property
+    def priority_pages(self) -> int:
+        """What dropping keeps from frames of low priority."""
+        return self.pages // 8 if self.drops and self.classes > 1 else 0
+
+    @cached_property
+    def arbiter(self) -> ArbiterParameters:
+        if self.cells:
+            return ArbiterParameters(ports=self.ports, fabric=self.fabric, classes=self.classes)
+        # Flipping would have to work round the routes in use. Ports left over try again at once.
+        if self.fabric == "crossbar":
+            return ArbiterParameters(ports=self.ports, fabric=self.fabric, rounds=2)
+        return ArbiterParameters(ports=self.ports, fabric=self.fabric, policy="proposing", rounds=2)
+
+    @property
+    def beat_fields(self) -> dict[str, int]:
+        """What is stored of each beat."""
+        fields = {"tdata": self.data_bits, "tkeep": self.data_bits // 8, "tlast": 1}
+        return fields | {"tuser": self.user_bits} | ({"tid": self.id_bits} if self.id_bits else {})
+
+    @property
+    def beat_layout(self) -> StructLayout:
+        return StructLayout(self.beat_fields)
+
+    @property
+    def input_layout(self) -> StructLayout:
+        return StructLayout(self.beat_fields | {"tdest": self.dest_bits})
+
+    @property
+    def output_layout(self) -> StructLayout:
+        tid = self.id_bits + self.port_bits
+        return StructLayout(self.beat_fields | {"tid": tid, "tdest": self.dest_bits})
+
+    @property
+    def fabric_latency(self) -> int:
+        return self.port_bits if self.fabric != "crossbar" or self.ports == 2 else 2
+
+    @property
+    def decision_period(self) -> int:
+        """A grant takes three cycles to show in the next request."""
+        period = self.arbiter.decision_cycles + 3
+        # Starting and ending a read take up to six.
+        return max(period, self.max_frame_beats + 6) if self.cells else period
+
+    @property
+    def timing(self) -> dict[str, int]:
+        return {"slot" if self.cells else "decision_period": self.decision_period}

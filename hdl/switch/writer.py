@@ -1,0 +1,106 @@
+"""Appends frames to an input's queues."""
+
+from typing import Any
+
+from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ..pipeline import delay, delay_flag, latch, named, register, stage
+from ..ram import SmallRam
+from .parameters import OFFSET_BITS, SwitchParameters
+
+ALLOTS_AFTER = 2
+"""Cycles from a beat to its taking a page."""
+
+
+class QueueWriter(wiring.Component):
+    """Finds each beat's address, a beat a cycle whatever its queue.
+
+    A queue always owns the page that its next beat will go in; at first, the page of its own
+    number. The beat that fills a page takes and links the next. A queue's tail moves only with a
+    frame's last beat, so an aborted frame leaves no trace. `ended` comes once the frame is in RAM.
+    """
+
+    valid: Signal
+    first: Signal
+    queue: Signal
+    beat: Any
+    new_page: Signal
+    take: Signal
+    commit: Signal
+    write: Signal
+    address: Signal
+    word: Any
+    link: Signal
+    linked_page: Signal
+    ended: Signal
+    ended_queue: Signal
+    tail: Signal
+
+    def __init__(self, parameters: SwitchParameters) -> None:
+        self.parameters = parameters
+        super().__init__(
+            {
+                "valid": In(1),
+                "first": In(1),
+                "queue": In(parameters.queue_bits),
+                "beat": In(parameters.beat_layout),
+                "new_page": In(parameters.page_bits),
+                "take": Out(1),
+                "commit": Out(1),
+                "write": Out(1),
+                "address": Out(parameters.position_bits),
+                "word": Out(parameters.beat_layout),
+                "link": Out(1),
+                "linked_page": Out(parameters.page_bits),
+                "ended": Out(1),
+                "ended_queue": Out(parameters.queue_bits),
+                "tail": Out(parameters.position_bits),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        parameters = self.parameters
+        valid, ends = self.valid, self.valid & self.beat.tlast
+        used = Signal(parameters.queues)
+        with m.If(ends):
+            m.d.sync += used.bit_select(self.queue, 1).eq(1)
+        unused = ~used.bit_select(self.queue, 1)
+        now = stage(m, "placing", queue=self.queue, first=self.first, unused=unused)
+        valid, ends = delay_flag(m, valid, 1, "placing"), delay_flag(m, ends, 1, "placing_end")
+
+        positions = SmallRam(m, parameters.position_bits, 1 << len(self.queue), "positions")
+        following = Signal(parameters.position_bits, reset_less=True)
+        position = Mux(now.first, Mux(now.unused, 0, positions.read(now.queue)), following)
+        position = named(m, position, "position")
+        advanced = named(m, (position + 1)[: len(position)], "advanced")
+        positions.write(now.queue, advanced, ends)
+        with m.If(valid):
+            m.d.sync += following.eq(advanced)
+        offset = position[:OFFSET_BITS]
+        m.d.sync += self.take.eq(valid & offset.all())
+        now = stage(m, "paging", **vars(now), offset=offset)
+        valid, ends = delay_flag(m, valid, 1, "paging"), delay_flag(m, ends, 1, "paging_end")
+
+        pages = SmallRam(m, parameters.page_bits, 1 << len(self.queue), "pages")
+        open_page = Signal(parameters.page_bits)
+        page = Mux(now.first, Mux(now.unused, now.queue, pages.read(now.queue)), open_page)
+        next_page = named(m, Mux(self.take, self.new_page, page), "next_page")
+        pages.write(now.queue, next_page, ends)
+        m.d.comb += [
+            open_page.eq(latch(m, next_page, valid, "last_page")),
+            self.address.eq(register(m, Cat(now.offset, page), "at")),
+            self.word.eq(delay(m, self.beat, ALLOTS_AFTER + 1, "beat")),
+            self.linked_page.eq(open_page),
+            self.ended_queue.eq(delay(m, now.queue, 2, "ended_queue")),
+            self.tail.eq(delay(m, following, 2, "tail")),
+        ]
+        m.d.sync += [
+            self.write.eq(valid),
+            self.link.eq(self.take),
+            self.commit.eq(ends),
+            self.ended.eq(self.commit),
+        ]
+        return m
