@@ -15,6 +15,8 @@ _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?(%?)", re.I
 _ONE_GROUP = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 """1,234 may be a little over one, or over a thousand."""
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_SPREADSHEET_ERROR = re.compile(r"#(?:[\w/¡¿.]+[!?]|\w/\w|NV|NB|SAKNAS|GETTING_DATA)")
+"""#DIV/0!, #NAME?, #N/A and the like, also as other languages spell them."""
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}’", "-  '")
 
 
@@ -91,6 +93,12 @@ class Column:
 
 def is_number(cell: str) -> bool:
     return not np.isnan(_number(cell.translate(_TYPOGRAPHY).strip(), {"."}))
+
+
+def is_value(cell: str) -> bool:
+    """A number, or the error that a spreadsheet left in its place. Neither is a label or remark."""
+    text = cell.strip()
+    return is_number(text) or bool(text.isupper() and _SPREADSHEET_ERROR.fullmatch(text))
 
 
 def _decimal_mark(text: str) -> str | None:

@@ -2,6 +2,7 @@
 
 Cells may be separated by commas, semicolons, tabs, bars or spaces. Empty rows, rows that start
 with `#`, and titles above the table are skipped. Headings may be in any order and letter case.
+A spreadsheet's error, such as `#N/A`, is a bad cell and does not start a comment.
 """
 
 import csv
@@ -15,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .table_cells import Column, TableError, is_number
+from .table_cells import Column, TableError, is_number, is_value
 
 MOST_BYTES = 64 << 20
 _SEPARATORS = ("\t", ";", "|", ",", " ")
@@ -130,12 +131,12 @@ def _sample(path: str | Path, text: str, separator: str) -> Iterator[tuple[int, 
 
 
 def _content(rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
-    return (row for row in rows if not row[1][0].startswith("#"))
+    return (row for row in rows if not row[1][0].startswith("#") or is_value(row[1][0]))
 
 
 def _without_titles(rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
     for line, cells in rows:
-        if is_number(cells[0]) or "".join(cells[1:]).strip():
+        if is_value(cells[0]) or "".join(cells[1:]).strip():
             yield line, cells
             break
     yield from rows
@@ -185,7 +186,7 @@ def _plain(heading: str) -> str:
 
 def _without_labels(rows: list[Row]) -> list[Row]:
     def has_words(cells: Sequence[str]) -> bool:
-        return any(cells) and not any(map(is_number, cells))
+        return any(cells) and not any(map(is_value, cells))
 
     def counts(cells: Sequence[str]) -> bool:
         filled = [cell for cell in cells if cell]

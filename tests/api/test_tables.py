@@ -75,6 +75,23 @@ def test_a_bad_table_is_refused_with_its_line(saved, text, message):
         slots_and_rates(saved(text))
 
 
+@pytest.mark.parametrize(
+    "error", ["#N/A", "#DIV/0!", "#REF!", "#NAME?", "#NV", "#¡VALOR!", "#ЗНАЧ!"]
+)
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [("slot,rate\n1,1\n{},1\n", 3), ("{};1\n2;1\n", 1), ("{},\n2,1\n", 1), ("1 1\n{} 1\n", 2)],
+)
+def test_a_spreadsheet_error_is_no_comment(saved, error, text, line):
+    with pytest.raises(TableError, match=re.escape(f"line {line}: slot is '{error}'")):
+        slots_and_rates(saved(text.format(error)))
+
+
+@pytest.mark.parametrize("remark", ["#", "####", "#TODO", "#why?", "# N/A", "#3,1"])
+def test_a_comment_is_no_spreadsheet_error(saved, remark):
+    assert slots_and_rates(saved(f"slot,rate\n{remark}\n1,1\n")) == ([1], [1])
+
+
 def test_a_missing_file_a_folder_and_a_huge_file(saved, tmp_path, monkeypatch):
     for path in (tmp_path / "none.csv", tmp_path):
         with pytest.raises(TableError, match="Cannot read"):
@@ -119,6 +136,7 @@ def test_forms_of_one_matrix(saved, text):
         ("0.1,0.2,0.3\n0.1,0.2,0.3\n", "line 1: there are 3 cells, but 2 rows"),
         ("0,1\n0.5,7\n", "line 2: the rate is '7'"),
         ("O,1\n0.5,0\n", "line 1: the rate is 'O'"),
+        ("#N/A,#N/A,#N/A\n#N/A,0,1\n#N/A,1,0\n", "line 1: the rate is '#N/A'"),
         ("just words\n", "has no numbers"),
     ],
 )
