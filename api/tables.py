@@ -22,6 +22,7 @@ MOST_BYTES = 64 << 20
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 """The likeliest to be a separator wherever it occurs comes first."""
 _ROWS_SAMPLED = 100
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 
 Names = Mapping[str, Sequence[str]]
 """Columns by name, each with any other headings that it may go by."""
@@ -74,9 +75,11 @@ def read_matrix(path: str | Path, name: str, low: float, high: float) -> NDArray
 
     A first row and a first column of labels are skipped. They may be numbers only if they count
     up from 0 or 1 and there are both, or if the square would otherwise be out of shape.
+    A last row or column that is labelled as the total is skipped too.
     """
     rows = list(_without_titles(_content(iter(read_rows(path)))))
-    grid = _without_labels([Row(line, [cell.strip() for cell in cells]) for line, cells in rows])
+    stripped = [Row(line, [cell.strip() for cell in cells]) for line, cells in rows]
+    grid = _without_labels(_without_totals(stripped))
     size = len(grid)
     if not size:
         raise TableError(f"{path} has no numbers; give a row for each input.")
@@ -182,6 +185,16 @@ def _find_header(
 
 def _plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def _without_totals(rows: list[Row]) -> list[Row]:
+    if rows and _plain(rows[-1].cells[0]) in _TOTALS:
+        rows = rows[:-1]
+    for _, cells in rows:
+        last = max(place for place, cell in enumerate(cells) if cell)
+        if last and _plain(cells[last]) in _TOTALS:
+            return [Row(line, each[:last] + each[last + 1 :]) for line, each in rows]
+    return rows
 
 
 def _without_labels(rows: list[Row]) -> list[Row]:

@@ -123,6 +123,9 @@ def test_optional_columns_and_choices(saved):
         "0,1\n0,1\n0.25,0.5\n",
         "input,a,b\n1,0,1\n2,0.25,0.5\n",
         "0,1,\n0.25,0.5,\n",
+        ",a,b,Total\na,0,1,1\nb,0.25,0.5,0.75\nTotal,0.25,1.5,1.75\n",
+        ",0,1,Grand Total\n0,0,1,1\n1,0.25,0.5,0.75\nGrand Total,0.25,1.5,1.75\n",
+        "a,b,Sum\n0,1,1\n0.25,0.5,0.75\n",
     ],
 )
 def test_forms_of_one_matrix(saved, text):
