@@ -73,11 +73,18 @@ def _rewind(state: InOrder, level: Integers, source: int) -> None:
 
 @kernel
 def _oldest_untried(state: InOrder, level: Integers, source: int) -> tuple[int, int]:
-    """Its class and output. Cells of one slot go in this slot's random order of the ports."""
-    earliest, oldest = 1 << 62, (0, NOBODY)
+    """Its class and output.
+
+    At an input, cells of one slot go by their place in the store, so that a blocked head stays the
+    head. At an output, they go in this slot's random order of the ports.
+    """
+    earliest, oldest = (1 << 62, 0), (0, NOBODY)
     for target in state.contest.order:
         for high in range(2 if level[source, target] else 0):
             queue = queue_number(state.queues.bits, high, source, target)
-            if state.untried[queue] and state.queues.arrived[state.cursor[queue]] < earliest:
-                earliest, oldest = state.queues.arrived[state.cursor[queue]], (high, target)
+            if state.untried[queue]:
+                cell = state.cursor[queue]
+                turn = (state.queues.arrived[cell], cell * state.blocks)
+                if turn < earliest:
+                    earliest, oldest = turn, (high, target)
     return oldest

@@ -124,3 +124,10 @@ def test_compiled_and_interpreted_runs_agree(policy):
     compiled, interpreted = (run(parameters, 200, compiled=each) for each in (True, False))
     assert compiled.digest == interpreted.digest
     assert np.array_equal(compiled.wait_counts, interpreted.wait_counts)
+
+
+def test_fifo_saturates_alike_if_all_cells_come_in_one_slot():
+    targets = np.random.default_rng(1).integers(0, 8, (500, 8))
+    trace = [(0, source, int(target)) for (_, source), target in np.ndenumerate(targets)]
+    result = queue(QueueParameters(fabric="crossbar", policy="fifo", trace=trace))
+    assert result.throughput == pytest.approx(0.616, abs=0.04)
