@@ -11,9 +11,10 @@ from typing import Any
 from ..queue.parameters import LONGEST_WINDOW
 from ..study.plots import Line, Plot
 from .comparison import Cell, Claim, Comparison, Settings
-from .queueing import measure, sizes
+from .queueing import measure, size, sizes
 
 LOADS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9)
+_BANYAN_SIZES = (2, 4, 8, 16, 32, 64)
 _BANYAN_ANALOG = {"fabric": "banyan", "policy": "analog"}
 _CROSSBAR_ANALOG = {"fabric": "crossbar", "policy": "analog"}
 _CROSSBAR_MATCHING = {"fabric": "crossbar", "policy": "matching"}
@@ -64,7 +65,7 @@ class _Curves:
 
 
 def smoothing(settings: Settings) -> Comparison:
-    (ports,) = sizes(replace(settings, ports=settings.ports or 8), (4, 8))
+    ports = size(settings, 8, (4, 8))
     cases: dict[str, dict[str, Any]] = {
         "no prompt": {"policy": "analog", "prompt": 0},
         "prompt 0.3": {"policy": "analog"},
@@ -105,7 +106,7 @@ def by_size(settings: Settings) -> Comparison:
 
 
 def batches(settings: Settings) -> Comparison:
-    ports = settings.ports or 32
+    ports = size(settings, 32, _BANYAN_SIZES)
     cases = {
         "banyan, analog": _BANYAN_ANALOG | {"traffic": "batch"},
         "banyan, our arbiter": {"fabric": "banyan", "traffic": "batch"},
@@ -126,7 +127,7 @@ def batches(settings: Settings) -> Comparison:
 
 
 def performance_range(settings: Settings) -> Comparison:
-    ports = settings.ports or 32
+    ports = 32 if settings.ports is None else settings.ports
     cases = {name: {"policy": name} for name in ("greedy", "analog", "matching")}
     curves = _Curves(settings, cases | {"our arbiter": {}}, fabric="crossbar", ports=ports)
     return curves.comparison(
@@ -139,7 +140,7 @@ def performance_range(settings: Settings) -> Comparison:
 
 
 def architectures(settings: Settings) -> Comparison:
-    ports = settings.ports or 32
+    ports = size(settings, 32, _BANYAN_SIZES)
     competition = {"fabric": "crossbar", "policy": "window", "window": LONGEST_WINDOW}
     cases: dict[str, dict[str, Any]] = {
         "banyan, analog": _BANYAN_ANALOG,

@@ -19,9 +19,15 @@ def sizes(settings: Settings, in_thesis: tuple[int, ...]) -> tuple[int, ...]:
     return in_thesis if settings.ports is None else (settings.ports,)
 
 
+def size(settings: Settings, in_thesis: int, allowed: tuple[int, ...]) -> int:
+    """For a figure of one switch, whose size the user may change."""
+    return in_thesis if settings.ports is None else sizes(settings, allowed)[0]
+
+
 def measure(settings: Settings, **options: Any) -> QueueResult:
     """The analog network runs for as long as it did in the thesis, and is not run again longer."""
-    slots = settings.slots or (THESIS_SLOTS if options.get("policy") == "analog" else None)
+    usual = THESIS_SLOTS if options.get("policy") == "analog" else None
+    slots = usual if settings.slots is None else settings.slots
     parameters = QueueParameters(slots=slots, seed=settings.seed, **options)
     switch = f"{parameters.ports}-port {parameters.fabric}"
     return study(parameters, lambda doing, *steps: settings.progress(f"{switch}, {doing}", *steps))

@@ -86,6 +86,8 @@ def test_reproduce_lists_its_entries(neuroswitch):
         ("queue --policy matching --ports 16", "at most 8"),
         ("queue --policy fifo --engine rtl", "no RTL"),
         ("queue --policy fifo --rounds 2", "--rounds applies only"),
+        ("queue --policy islip --prng-seed 4", "--prng-seed applies only"),
+        ("queue --fabric crossbar --stages-per-clock 2", "--stages-per-clock applies only"),
         ("queue --window 4", "--window applies only"),
         ("queue --burst 4", "--burst applies only"),
         ("queue --traffic batch --arrivals bursts", "contradicts"),
@@ -101,6 +103,9 @@ def test_reproduce_lists_its_entries(neuroswitch):
         ("reproduce", "Name what"),
         ("reproduce table-9", "table-4.1a"),
         ("reproduce table-4.1a --ports 16", "8, 32"),
+        ("reproduce table-4.1a --slots 0", "--slots is 0"),
+        ("reproduce figure-4.8 --ports 0", "--ports is 0"),
+        ("reproduce figure-4.7 --ports 6", "2, 4, 8, 16, 32, 64"),
         ("reproduce spp-cases --slots 500", "does not apply"),
     ],
 )
