@@ -70,6 +70,9 @@ def throughput(slots: int = 100_000) -> str:
         spread = f" ({min(carried):.3f} to {max(carried):.3f})" * (len(carried) > 1)
         ours = f"{mean(carried):.3f}{spread}"
         rows.append([fabric, ports, traffic, ours, target, _met(mean(carried) >= target)])
+    many = {"ports": 32, "traffic": "diagonal", "slots": slots // 5, **_SATURATED}
+    overall = mean(study(seed=seed, **many).throughput for seed in range(1, 49))
+    rows.append(["banyan", 32, "diagonal, 48 pairs", f"{overall:.3f}", 0.92, _met(overall >= 0.92)])
     return f"""## Throughput of the arbiter
 
 `neuroswitch queue --load 1 --buffer 64 --slots {slots}`. Diagonal traffic is the mean over the

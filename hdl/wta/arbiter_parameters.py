@@ -21,9 +21,11 @@ _SUITED = {
 POLICIES = tuple(_SUITED)
 _DEFAULT_PORTS = 8
 
-FLIPPING_GUARD_PERIOD = 8
-CONTEST_GUARD_PERIOD = 32
-"""Decisions from one turn of a policy's guard against starvation to the next."""
+GUARD_PERIOD = 32
+"""Decisions from one turn of a policy's guard against starvation to the next.
+
+A turn breaks up a good permutation: at 8, flipping loses 1% on diagonal traffic.
+"""
 PATIENCE = 7
 """Decisions for which an input may hold cells and send none, before flipping comes to its aid."""
 RANK_BITS = 3
@@ -118,6 +120,11 @@ class ArbiterParameters(Parameters):
             raise ParameterError(
                 "--rounds is 1, but flipping's guard acts in the second; give 2 or more."
             )
+        if self.policy != "flipping" and (self.stages_per_clock, self.prng_seed) != (1, 1):
+            raise ParameterError(
+                f"--stages-per-clock and --prng-seed are for flipping; leave them out "
+                f"for --policy {self.policy}."
+            )
         assert self.switch.ports == self.ports
 
     @cached_property
@@ -180,8 +187,8 @@ class ArbiterParameters(Parameters):
         if self.policy == "islip":
             return n * n + (n - 1) ** 2
         if self.policy == "flipping":
-            return FLIPPING_GUARD_PERIOD * n * (self.classes * n + 1)
-        return CONTEST_GUARD_PERIOD * len(self.switch.rota) * self.classes
+            return GUARD_PERIOD * n * (self.classes * n + 1)
+        return GUARD_PERIOD * len(self.switch.rota) * self.classes
 
     @property
     def timing(self) -> dict[str, int]:

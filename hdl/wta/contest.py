@@ -8,7 +8,7 @@ from amaranth.utils import exact_log2
 
 from ..arithmetic import look_up
 from ..pipeline import named, register
-from .arbiter_parameters import CONTEST_GUARD_PERIOD, ArbiterParameters
+from .arbiter_parameters import GUARD_PERIOD, ArbiterParameters
 from .choosing import after, choose_from_either, one_hot
 from .policy import Policy
 from .precedence import Precedence
@@ -158,7 +158,7 @@ class Contest(Policy):
         """Whether it is the guard's turn, its place on the rota, and if the lap is a low one."""
         turns = len(self.parameters.switch.rota)
         tick, turn, low_lap = (
-            Signal(exact_log2(CONTEST_GUARD_PERIOD)),
+            Signal(exact_log2(GUARD_PERIOD)),
             Signal(range(turns)),
             Signal(),
         )

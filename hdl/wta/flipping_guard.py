@@ -9,7 +9,7 @@ from amaranth.utils import exact_log2
 
 from ..arithmetic import count_ones, select_one
 from ..pipeline import delay, register
-from .arbiter_parameters import FLIPPING_GUARD_PERIOD, PATIENCE, ArbiterParameters
+from .arbiter_parameters import GUARD_PERIOD, PATIENCE, ArbiterParameters
 from .choosing import Choice, after, choose, choose_from_either, one_hot
 
 _STEPS = 7
@@ -18,7 +18,7 @@ _STEPS = 7
 class FlippingGuard(wiring.Component):
     """Chooses an input, and the next of its queues that holds cells. All is numbered by line.
 
-    Every eighth decision it is the next input's turn, which bounds every wait. In the others it
+    Every 32nd decision it is the next input's turn, which bounds every wait. In the others it
     aids an input that has been left out, or any input if the switch is nearly idle: one flip
     reaches few outputs, so a lone cell would otherwise wait for hundreds of slots.
 
@@ -87,7 +87,7 @@ class FlippingGuard(wiring.Component):
 
     def _choose_input(self, m: Module) -> tuple[Value, Value]:
         ports, stages = self.parameters.ports, len(self.crossed)
-        period_bits = exact_log2(FLIPPING_GUARD_PERIOD)
+        period_bits = exact_log2(GUARD_PERIOD)
         decisions = Signal(period_bits + 2 * stages)
         sent, aided, quiet = Signal(ports), Signal(ports), Signal(init=1)
 

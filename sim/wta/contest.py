@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...hdl.wta.arbiter_parameters import CONTEST_GUARD_PERIOD, RANK_BITS, ArbiterParameters, Level
+from ...hdl.wta.arbiter_parameters import GUARD_PERIOD, RANK_BITS, ArbiterParameters, Level
 from ..kernels import Integers, kernel
 
 NOBODY = -1
@@ -59,7 +59,7 @@ def new_contest(parameters: ArbiterParameters) -> Contest:
 @kernel
 def guard(state: Contest, level: Integers) -> None:
     """Now and then, force the next set of routes on the rota, wherever they have cells."""
-    turn, phase = divmod(state.decisions[0], CONTEST_GUARD_PERIOD)
+    turn, phase = divmod(state.decisions[0], GUARD_PERIOD)
     if phase == 0:
         for source, target in enumerate(state.rota[turn % len(state.rota)]):
             if target != NOBODY and level[source, target] > 0:
@@ -95,7 +95,7 @@ def strength(state: Contest, level: Integers, backlog: Integers, source: int) ->
 def grant(state: Contest, port: Integers, low: Integers) -> None:
     """Every other lap of the rota is for cells of low priority."""
     ports = len(port)
-    low_lap = state.decisions[0] // CONTEST_GUARD_PERIOD // len(state.rota) % state.classes
+    low_lap = state.decisions[0] // GUARD_PERIOD // len(state.rota) % state.classes
     state.decisions[0] += 1
     waiting = served = 0
     for place in range(ports):

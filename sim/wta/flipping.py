@@ -10,7 +10,7 @@ import numpy as np
 
 from ...hdl.prng import first_state
 from ...hdl.wta.arbiter_parameters import (
-    FLIPPING_GUARD_PERIOD,
+    GUARD_PERIOD,
     PATIENCE,
     RANK_BITS,
     ArbiterParameters,
@@ -119,7 +119,7 @@ def flip(
 def _guarded_input(state: Flipping, backlog: Integers) -> int:
     """Each input in its turn; between turns, one that is being left out."""
     ports, counts = len(backlog), state.counts
-    visit, phase = divmod(counts[_DECISIONS], FLIPPING_GUARD_PERIOD)
+    visit, phase = divmod(counts[_DECISIONS], GUARD_PERIOD)
     if phase == 0:
         return (visit ^ visit >> state.stages) & ports - 1
     # Each has one turn a lap. A fixed order would give unequal shares of a link to its rivals.

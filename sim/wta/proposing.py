@@ -1,7 +1,7 @@
 """Propose and resolve, for any fabric: inputs ask for free routes, and the strongest get them.
 
 Nothing is kept or evicted. Where routes have several links, one challenger displaces several
-holders, which halves the throughput of a 32-port Banyan.
+holders.
 """
 
 from ..kernels import Integers, kernel

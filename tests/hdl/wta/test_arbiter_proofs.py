@@ -86,15 +86,15 @@ def waits_at_most(parameters, priority, bound, folder):
         ({"fabric": "crossbar", "rounds": 1}, "low"),
         ({"fabric": "crossbar", "rounds": 1}, "high"),
         ({"policy": "proposing", "rounds": 1}, "low"),
+        ({"policy": "proposing", "rounds": 1}, "high"),
         ({"policy": "islip"}, "any"),
     ],
     ids=str,
 )
 def test_the_waiting_bound_holds(options, priority, tmp_path, monkeypatch):
-    # The guards' periods only scale the bound, and the time that its proof takes.
+    # The guards' period only scales the bound, and the time that its proof takes.
     for module in ("arbiter_parameters", "flipping_guard", "contest"):
-        for period in ("FLIPPING_GUARD_PERIOD", "CONTEST_GUARD_PERIOD"):
-            monkeypatch.setattr(f"neuroswitch.hdl.wta.{module}.{period}", 2, raising=False)
+        monkeypatch.setattr(f"neuroswitch.hdl.wta.{module}.GUARD_PERIOD", 2)
     parameters = ArbiterParameters(ports=2, **options)
     assert waits_at_most(parameters, priority, parameters.wait_bound, tmp_path)
 
