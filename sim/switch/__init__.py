@@ -1,0 +1,1 @@
+"""Stimulus, scoreboards, benches and studies of the packet switches."""
