@@ -6,15 +6,15 @@ from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import delay_flag, register
+from ..pipeline import register
 from ..ram import Ram
 from ..streams import Stream, stream_of
 from .backlog import Backlog
 from .gate import FrameGate
-from .page_pool import PagePool
+from .page_pool import FETCHED_AHEAD, PagePool
 from .parameters import OFFSET_BITS, PAGE_BEATS, SPARE_PAGES, SwitchParameters
 from .reader import QueueReader, control_signature
-from .writer import ALLOTS_AFTER, QueueWriter
+from .writer import QueueWriter
 
 DROPS = ("oversize_frames", "misaddressed_frames", "refused_frames")
 
@@ -71,8 +71,9 @@ class InputPort(wiring.Component):
             writer.new_page.eq(pool.page),
             pool.take.eq(writer.take),
             pool.commit.eq(writer.commit),
-            # A cycle early, so that the pool has refilled for the next frame.
-            pool.rollback.eq(delay_flag(m, gate.abort, ALLOTS_AFTER - 1, "abort")),
+            # At once, so that the pool has refilled for the next frame.
+            pool.rollback.eq(gate.abort),
+            writer.abort.eq(gate.abort),
             backlog.ended.eq(writer.ended),
             backlog.ended_queue.eq(writer.ended_queue),
             backlog.new_tail.eq(writer.tail),
@@ -121,12 +122,12 @@ class InputPort(wiring.Component):
         long = self.backlog.pages >= max(1, parameters.pages // (2 * parameters.ports))
         m.d.comb += self.control.long.eq(self._by_queue(m, long, "long"))
         if not parameters.drops:
-            m.d.sync += gate.open.eq(free >= SPARE_PAGES - 2)
+            m.d.sync += gate.open.eq(free >= SPARE_PAGES - FETCHED_AHEAD)
             return
         # A frame is admitted only if the longest would fit, and only while its queue is shorter
         # than the space left. So one congested output takes at most half of that.
         m.d.comb += gate.open.eq(1)
-        needed = -(-parameters.max_frame_beats // PAGE_BEATS) + SPARE_PAGES - 2
+        needed = -(-parameters.max_frame_beats // PAGE_BEATS) + SPARE_PAGES - FETCHED_AHEAD
         crowds = self._by_queue(m, self.backlog.pages + needed > free, "crowds")
         fits = [free >= needed + parameters.priority_pages, free >= needed][: parameters.classes]
         fits_now = register(m, Cat(fits), "fits").replicate(parameters.ports)

@@ -9,14 +9,15 @@ from amaranth.lib.wiring import In, Out
 from ..pipeline import latch
 from ..ram import Ram
 
-_FETCHED_AHEAD = 2
+FETCHED_AHEAD = 3
+"""In the RAM's output, in a register that can sit beside it, and in one beside the user."""
 
 
 class PagePool(wiring.Component):
     """A ring of free page numbers, from which a frame's pages can be taken back all at once.
 
     After reset it holds the pages from `first_free` up. `page` may be taken in any cycle from the
-    third after reset or `rollback`, while `free`, which lags by two cycles, really is above 0.
+    fourth after reset or `rollback`, while `free`, which lags by two cycles, really is above 0.
     `commit` keeps the pages taken in earlier cycles; `rollback` returns those taken since.
     """
 
@@ -38,7 +39,7 @@ class PagePool(wiring.Component):
                 "rollback": In(1),
                 "give": In(1),
                 "given": In(page_bits),
-                "free": Out(page_bits + 1, init=2**page_bits - first_free - _FETCHED_AHEAD),
+                "free": Out(page_bits + 1, init=2**page_bits - first_free - FETCHED_AHEAD),
             }
         )
 
@@ -53,7 +54,7 @@ class PagePool(wiring.Component):
         with m.If(self.give):
             m.d.sync += returned.eq(returned + 1)
 
-        refilling = Signal(_FETCHED_AHEAD, init=-1)
+        refilling = Signal(FETCHED_AHEAD, init=-1)
         advance = self.take | refilling[0]
         m.d.sync += refilling.eq(refilling[1:])
         with m.If(self.rollback):
@@ -61,7 +62,7 @@ class PagePool(wiring.Component):
         with m.Elif(advance):
             m.d.sync += fetched.eq(fetched + 1)
         with m.If(self.commit):
-            m.d.sync += kept.eq(fetched - _FETCHED_AHEAD)
+            m.d.sync += kept.eq(fetched - FETCHED_AHEAD)
         m.d.sync += self.free.eq(returned - fetched)
 
         # On its first lap the ring would hold each place's own number, so it needs no filling.
@@ -70,11 +71,10 @@ class PagePool(wiring.Component):
         first_lap = latch(m, ~lapped & ~fetched[-1], advance, "first_lap")
         place = latch(m, fetched[:bits], advance, "place")
         stored = ring.read(fetched[:bits], advance)
-        m.d.comb += self.page.eq(
-            Mux(
-                latch(m, first_lap, advance, "from_place"),
-                latch(m, place, advance, "place_page"),
-                latch(m, stored, advance, "stored_page"),
-            )
+        page = Mux(
+            latch(m, first_lap, advance, "from_place"),
+            latch(m, place, advance, "place_page"),
+            latch(m, stored, advance, "stored_page"),
         )
+        m.d.comb += self.page.eq(latch(m, page, advance, "next_page"))
         return m

@@ -14,10 +14,10 @@ CELL_BYTES = 53
 OFFSET_BITS = 3
 PAGE_BEATS = 1 << OFFSET_BITS
 """Queues are linked lists of pages, and frames are packed into them end to end."""
-SPARE_PAGES = 9
-"""Never filled: two are fetched ahead, and each beat on its way in may need one."""
+SPARE_PAGES = 10
+"""Never filled: three are fetched ahead, and each beat on its way in may need one."""
 _USUAL_FRAME_BYTES = 2048
-_SHORTEST_LIMIT = 3
+_SHORTEST_LIMIT = 4
 
 
 @dataclass(frozen=True)

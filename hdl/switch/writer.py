@@ -10,9 +10,6 @@ from ..pipeline import delay, delay_flag, latch, named, register, stage
 from ..ram import SmallRam
 from .parameters import OFFSET_BITS, SwitchParameters
 
-ALLOTS_AFTER = 2
-"""Cycles from a beat to its taking a page."""
-
 
 class QueueWriter(wiring.Component):
     """Finds each beat's address, a beat a cycle whatever its queue.
@@ -26,6 +23,7 @@ class QueueWriter(wiring.Component):
     first: Signal
     queue: Signal
     beat: Any
+    abort: Signal
     new_page: Signal
     take: Signal
     commit: Signal
@@ -46,6 +44,7 @@ class QueueWriter(wiring.Component):
                 "first": In(1),
                 "queue": In(parameters.queue_bits),
                 "beat": In(parameters.beat_layout),
+                "abort": In(1),
                 "new_page": In(parameters.page_bits),
                 "take": Out(1),
                 "commit": Out(1),
@@ -80,7 +79,7 @@ class QueueWriter(wiring.Component):
         with m.If(valid):
             m.d.sync += following.eq(advanced)
         offset = position[:OFFSET_BITS]
-        m.d.sync += self.take.eq(valid & offset.all())
+        m.d.sync += self.take.eq(valid & offset.all() & ~self.abort)
         now = stage(m, "paging", **vars(now), offset=offset)
         valid, ends = delay_flag(m, valid, 1, "paging"), delay_flag(m, ends, 1, "paging_end")
 
@@ -92,7 +91,7 @@ class QueueWriter(wiring.Component):
         m.d.comb += [
             open_page.eq(latch(m, next_page, valid, "last_page")),
             self.address.eq(register(m, Cat(now.offset, page), "at")),
-            self.word.eq(delay(m, self.beat, ALLOTS_AFTER + 1, "beat")),
+            self.word.eq(delay(m, self.beat, 3, "beat")),
             self.linked_page.eq(open_page),
             self.ended_queue.eq(delay(m, now.queue, 2, "ended_queue")),
             self.tail.eq(delay(m, following, 2, "tail")),
