@@ -1,6 +1,7 @@
 """What a core's cocotb bench imports: a clock, the run's settings, and a player of stimuli."""
 
 import pickle
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -75,16 +76,29 @@ class Harness:
             await self._edge
             now |= self._sample(cycle)
             history.append(now)
-            self._has_been_reset |= bool(now["rst"])
             for stream in stalled:
                 stalled[stream] = bool(now[stream.valid] and not (now[stream.ready] or now["rst"]))
             for stream in pointers:
                 pointers[stream] += not stalled[stream]
+        return self._checked_trace(history)
+
+    async def watch(self, resets: Iterable[int]) -> Trace:
+        """As `play`, but drive only `rst`, and record what other drivers put on the inputs."""
+        history = []
+        for cycle, reset in enumerate(resets):
+            self._drive({"rst": int(reset)})
+            await self._edge
+            inputs = {name: str(self._handles[name].value) for name in self.pinout.inputs}
+            known = {name: int(bits, 2) if bits.isdigit() else 0 for name, bits in inputs.items()}
+            history.append(known | self._sample(cycle))
+        return self._checked_trace(history)
+
+    def _checked_trace(self, history: list[dict[str, int]]) -> Trace:
         trace = {
             name: to_column((values[name] for values in history), width)
-            for name, width in pinout.widths.items()
+            for name, width in self.pinout.widths.items()
         }
-        check_stream_rules(trace, pinout.streams)
+        check_stream_rules(trace, self.pinout.streams)
         return trace
 
     def keep(self, trace: Trace) -> None:
@@ -110,4 +124,5 @@ class Harness:
                         f"{name} is {bits} in cycle {cycle}, after reset."
                     ) from None
                 outputs[name] = 0
+        self._has_been_reset |= bool(self._driven["rst"])
         return outputs

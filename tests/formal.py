@@ -4,6 +4,7 @@ from amaranth.back import rtlil
 from amaranth.hdl import ClockDomain, Module, Signal
 
 from neuroswitch.fpga.tools import run_yowasp
+from neuroswitch.hdl.pipeline import delay_flag, register
 from neuroswitch.hdl.ports import flat_ports
 
 _SCRIPT = """
@@ -38,6 +39,12 @@ pdr -nct -T {seconds}
 write_status verdict.txt
 read_blif gate.blif
 """
+
+
+def held_while_stalled(m, stream, name):
+    before = register(m, stream.payload, f"{name}_before")
+    stalled = delay_flag(m, stream.valid & ~stream.ready, 1, f"{name}_stalled")
+    return ~stalled | stream.valid & (stream.payload == before)
 
 
 def holds(core, properties, folder, seconds=120):

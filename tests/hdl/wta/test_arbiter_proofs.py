@@ -5,16 +5,10 @@ from itertools import combinations, product
 import pytest
 from amaranth.hdl import Assert, Assume, Signal
 
-from neuroswitch.hdl.pipeline import delay_flag, latch, register
+from neuroswitch.hdl.pipeline import latch
 from neuroswitch.hdl.wta.arbiter import Arbiter
 from neuroswitch.hdl.wta.arbiter_parameters import ArbiterParameters, Level
-from tests.formal import holds
-
-
-def held_while_stalled(m, stream, name):
-    before = register(m, stream.payload, f"{name}_before")
-    stalled = delay_flag(m, stream.valid & ~stream.ready, 1, f"{name}_stalled")
-    return ~stalled | stream.valid & (stream.payload == before)
+from tests.formal import held_while_stalled, holds
 
 
 def granted(arbiter, source, target):

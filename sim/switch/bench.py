@@ -1,0 +1,122 @@
+"""The cocotb bench of the exported switch. Every test puts every beat through the scoreboard."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
+
+import cocotb
+import numpy as np
+
+from ...fpga.trace import Trace
+from ...hdl.switch.parameters import PAGE_BEATS, SwitchParameters
+from ..harness import Harness
+from .axi_drivers import AxiDrivers
+from .rig import Rig
+from .stimulus import Frames, awkward_frames, random_pauses
+
+
+class _Bench(Rig):
+    def __init__(self, dut: Any) -> None:
+        self.harness = harness = Harness(dut)
+        super().__init__(cast(SwitchParameters, harness.parameters), harness.pinout, harness.rng)
+        self.cycles, self.ports = harness.cycles, range(self.switch.ports)
+
+    def some_frames(self, beats: int) -> Frames:
+        """A short, good one goes first, so that even a brief run has one to deliver."""
+        frames = awkward_frames(self.switch, self.rng, beats)
+        frames = Frames(*(column[frames.beats <= beats] for column in frames))
+        first = Frames.of(2, self.rng.integers(self.switch.ports))
+        return Frames(*np.hstack([first, frames]))
+
+    async def play(self, cycles: int, pauses: float = 0, **options: bool) -> Trace:
+        paused = np.transpose([random_pauses(self.rng, cycles, pauses) for _ in self.ports])
+        trace = await self.harness.play(self.stimulus(cycles, 1 - paused), **options)
+        self.check(trace)
+        return trace
+
+    async def watch(self, cycles: int, *, reset: bool = False) -> Trace:
+        trace = await self.harness.watch([reset] * cycles)
+        self.check(trace)
+        return trace
+
+    async def start_axi(self, dut: Any) -> AxiDrivers:
+        await self.watch(1, reset=True)
+        drivers = AxiDrivers(dut, self.switch, self.pinout, self.rng)
+        await self.watch(1, reset=True)
+        return drivers
+
+    async def drain(self, run: Callable[[int], Awaitable[Trace]]) -> None:
+        while self.moved(await run(self.quiet_cycles)):
+            pass
+        assert self.senders.idle, "An input stays blocked, though nothing leaves."
+        self.scoreboard.check_empty()
+        assert self.scoreboard.frames_out > 0
+
+    async def drain_axi(self, drivers: AxiDrivers) -> None:
+        drivers.stop_pausing()
+        await self.drain(self.watch)
+        assert all(source.idle() for source in drivers.sources), "An input stays blocked."
+        assert sum(sink.count() for sink in drivers.sinks) == self.scoreboard.frames_out
+
+
+@cocotb.test()
+async def selftest(dut: Any) -> None:
+    """Random frames and stalls without a reset: the trace that `gen` and `build` replay."""
+    bench = _Bench(dut)
+    for port in bench.ports:
+        bench.senders.add(port, bench.some_frames(bench.cycles * 2 // 3))
+    trace = await bench.play(bench.cycles, pauses=0.2)
+    await bench.drain(bench.play)
+    bench.harness.keep(trace)
+
+
+@cocotb.test()
+async def random_pauses_on_both_sides_and_a_reset(dut: Any) -> None:
+    """The reset lasts one cycle, and comes while frames are on their way in and out."""
+    bench = _Bench(dut)
+    drivers = await bench.start_axi(dut)
+    drivers.pause_at_random(0.3)
+    for port in bench.ports:
+        drivers.send(port, bench.some_frames(bench.cycles // 3))
+    await bench.watch(bench.cycles // 4)
+    await bench.watch(1, reset=True)
+    for port in bench.ports:
+        drivers.sinks[port].clear()
+        drivers.send(port, bench.some_frames(bench.cycles // 3))
+    await bench.watch(bench.cycles * 3 // 4)
+    await bench.drain_axi(drivers)
+
+
+@cocotb.test()
+async def outputs_stall_while_a_buffer_fills(dut: Any) -> None:
+    """The other inputs stay at X. Filling the buffer takes as many `cycles` as it has beats."""
+    bench = _Bench(dut)
+    switch, drivers = bench.switch, await bench.start_axi(dut)
+    for sink in drivers.sinks:
+        sink.pause = True
+    filling = min(switch.buffer_beats, bench.cycles) + 8 * PAGE_BEATS
+    beats = min(switch.max_frame_beats, 2 * PAGE_BEATS - 1)
+    drivers.send(0, Frames.of(beats, [0, switch.ports - 1], times=filling // (2 * beats) + 1))
+    await bench.watch(filling)
+    await bench.drain_axi(drivers)
+
+
+@cocotb.test()
+async def bad_frames_are_dropped_and_counted(dut: Any) -> None:
+    """Each is followed at once by a good one. Given the `cycles`, one is longer than the buffer."""
+    bench = _Bench(dut)
+    switch, drivers = bench.switch, await bench.start_axi(dut)
+    limit, farthest = switch.max_frame_beats, (1 << switch.dest_bits) - 1
+    good = min(limit, PAGE_BEATS + 1)
+    for port, bad in enumerate([limit + 1, switch.buffer_beats + 1]):
+        beats = min(bad, bench.cycles * 5 // 4)
+        drivers.send(port, Frames.of([good, beats, good, 2, good], [0, 0, 0, farthest, 0]))
+    await bench.drain_axi(drivers)
+
+
+@cocotb.test()
+async def receivers_that_wait_for_valid(dut: Any) -> None:
+    bench = _Bench(dut)
+    for port in bench.ports:
+        frames = bench.some_frames(bench.cycles // 8)
+        bench.senders.add(port, frames, bench.rng.random(frames.beats.sum()) < 0.2)
+    await bench.drain(lambda cycles: bench.play(cycles, ready_after_valid=True))
