@@ -70,15 +70,16 @@ class FrameScheduler(Scheduler):
             m.d.comb += control.stop.eq(register(m, stop, f"stop_{i}") & self._settled(m, control))
             with m.If(~control.busy):
                 m.d.sync += current[i].eq(reserved[i])
+            started = register(m, control.start, f"started_{i}", reset=True)
             with m.If(granted):
                 m.d.sync += reserved[i].eq(one_hot(queue, queues))
             with m.Else():
-                m.d.sync += reserved[i].eq(Mux(control.start, 0, reserved[i] & usable[i]))
+                m.d.sync += reserved[i].eq(Mux(started, 0, reserved[i] & usable[i]))
         return m
 
     def _settled(self, m: Module, control: Any) -> Value:
         busy = control.busy
-        for _ in range(2):
+        for _ in range(3):
             busy = control.busy & register(m, busy, "was_busy")
         return busy
 
@@ -129,7 +130,8 @@ class FrameScheduler(Scheduler):
         for i in range(len(current)):
             sat_out = Signal(name=f"sat_out_{i}")
             m.d.sync += sat_out.eq(idle[i] & (sat_out | new_epoch))
-            claims.append(others[i] & (owed[i] | high | sat_out.replicate(len(high))))
+            claim = others[i] & (owed[i] | high | sat_out.replicate(len(high)))
+            claims.append(register(m, claim, f"claim_{i}"))
         claimed = self._touched(m, claims, "claimed")
         released = []
         for i, control in enumerate(self.inputs):
