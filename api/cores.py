@@ -82,6 +82,18 @@ CORES = {
                 "timing": "lower --ports",
             },
         ),
+        Core(
+            "hybrid",
+            "Large cell switch: shared memories that feed Banyans, each with its own arbiter.",
+            parameters="neuroswitch.hdl.switch.hybrid.parameters:HybridParameters",
+            component="neuroswitch.hdl.switch.hybrid.hybrid:Hybrid",
+            bench="neuroswitch.sim.switch.hybrid.bench",
+            advice={
+                "logic": "lower --ports or --data-bits",
+                "bram": "lower --buffer-cells or --data-bits",
+                "timing": "lower --ports or --buffer-cells",
+            },
+        ),
     ]
 }
 

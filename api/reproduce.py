@@ -23,6 +23,7 @@ class Entry(NamedTuple):
 ENTRIES = {
     "table-4.1a": Entry("Brown 1991: buffers for Bernoulli traffic", "buffers:bernoulli"),
     "table-4.1b": Entry("Brown 1991: buffers for batch traffic", "buffers:batch"),
+    "table-4.2": Entry("Brown 1991: shared memory of the hybrid switch", "hybrid:shared_memory"),
     "figure-4.5": Entry("Brown 1991: smoothing by prompts", "curves:smoothing"),
     "figure-4.6": Entry("Brown 1991: queues by size of switch", "curves:by_size"),
     "figure-4.7": Entry("Brown 1991: queues under batch traffic", "curves:batches"),

@@ -10,6 +10,7 @@ from neuroswitch.hdl.parameters import ParameterError
 from neuroswitch.sim.queue.parameters import QueueParameters
 from neuroswitch.sim.queue.result import QueueResult
 from neuroswitch.sim.study.files import json_text
+from neuroswitch.sim.switch.hybrid.result import HybridResult
 
 from .options import Json
 from .parameter_options import with_parameters
@@ -63,6 +64,13 @@ def _rows(result: QueueResult) -> Iterator[tuple[str, str, str]]:
     if result.lost:
         yield mean("loss")
     yield mean("mean_queue")
+    hybrid = result if isinstance(result, HybridResult) else None
+    if hybrid:
+        yield (
+            "mean_memory",
+            cell_text(hybrid.mean_memory),
+            "sizes from here on are of a shared memory",
+        )
     yield "max_queue", cell_text(result.max_queue), ranks(result.queue_percentiles)
     yield mean("mean_wait")
     yield "max_wait", cell_text(result.max_wait), ranks(result.wait_percentiles)
@@ -73,7 +81,8 @@ def _rows(result: QueueResult) -> Iterator[tuple[str, str, str]]:
         counted = result.buffer_counted[loss]
         if size is not None:
             note = f"counted: {counted:,}" if counted else "too rare to count in this run"
-            yield f"buffer for {loss}", cell_text(size), f"fitted; {note}"
+            share = f"{cell_text(hybrid.buffer_per_port[loss])} a port; " if hybrid else ""
+            yield f"buffer for {loss}", cell_text(size), f"{share}fitted; {note}"
     if fair := result.fairness:
         shares = f"flows get {fair.least:.3f} to {fair.most:.3f} of their fair rates"
         yield "fairness", cell_text(fair.jain), shares

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from ...hdl.parameters import ParameterError, Parameters, choice, document, number, option_name
+from ...hdl.switch.hybrid.parameters import USUAL_PORTS, HybridParameters, banyan_arbiter
 from ...hdl.wta.arbiter_parameters import POLICIES as ARBITERS
 from ...hdl.wta.arbiter_parameters import ArbiterParameters
-from ...hdl.wta.fabric import MOST_PORTS, Fabric, Wiring
+from ...hdl.wta.fabric import FABRICS, MOST_PORTS, Fabric, Wiring
 from ..study.fields import borrowed, real, settle_reals
 from .documents import LEAST_LOAD, checked_rates, checked_trace, load_of
 
@@ -21,6 +22,7 @@ PATTERNS = (
 )
 FEWEST_SLOTS, MOST_SLOTS = 100, 10**9
 MOST_SEARCHED_PORTS = 8
+MOST_HYBRID_PORTS = 1024
 LONGEST_WINDOW = 4096
 
 _READERS = "neuroswitch.api.traffic_files"
@@ -31,8 +33,16 @@ _ARBITER_ONLY = ("rounds", "classes", "stages_per_clock", "prng_seed")
 class QueueParameters(Parameters):
     """A switch, its policy and its traffic. A parameter that would have no effect is refused."""
 
-    fabric: str = borrowed(ArbiterParameters, "fabric")
-    ports: int = borrowed(ArbiterParameters, "ports")
+    fabric: str = choice(
+        None, (*FABRICS, "custom", "hybrid"), "The switch. By default as for `gen arbiter`."
+    )
+    ports: int = number(
+        None,
+        2,
+        MOST_HYBRID_PORTS,
+        f"Inputs, and outputs. By default as for `gen`. Only a hybrid has over {MOST_PORTS}.",
+    )
+    banyan_ports: int = borrowed(HybridParameters, "banyan_ports")
     wiring: Wiring | None = borrowed(ArbiterParameters, "wiring")
     policy: str = choice(
         None, (*ARBITERS, *BASELINES), "By default the arbiter that `gen arbiter` exports."
@@ -52,7 +62,9 @@ class QueueParameters(Parameters):
     trace: Sequence[Sequence[int]] | None = document(
         f"{_READERS}:read_trace", "A CSV file of cells: slot, input, output and perhaps priority."
     )
-    buffer: int | None = number(None, 1, 8192, "Cells that an input holds. By default no limit.")
+    buffer: int | None = number(
+        None, 1, 8192, "Cells an input, or a hybrid's memory, holds. By default no limit."
+    )
     slots: int | None = number(
         None,
         FEWEST_SLOTS,
@@ -72,9 +84,13 @@ class QueueParameters(Parameters):
         super().__post_init__()
         settle_reals(self)
         self._settle_traffic()
-        for spec in fields(self._design):
-            if self.policy not in BASELINES or spec.name in ("fabric", "ports", "wiring"):
-                self._settle(spec.name, getattr(self._design, spec.name))
+        self._applies("banyan_ports", self.fabric == "hybrid", None, "to --fabric hybrid")
+        if self.fabric == "hybrid":
+            self._settle_hybrid()
+        else:
+            for spec in fields(self._design):
+                if self.policy not in BASELINES or spec.name in ("fabric", "ports", "wiring"):
+                    self._settle(spec.name, getattr(self._design, spec.name))
         self._settle_policy()
         self._check_sizes()
 
@@ -116,6 +132,19 @@ class QueueParameters(Parameters):
         if self.trace and self.slots is None:
             self._settle("slots", max(FEWEST_SLOTS, self._trace_slots))
 
+    def _settle_hybrid(self) -> None:
+        """Its arbiters are fixed, and its cells have one class."""
+        self._settle("ports", self.ports or len(self.rates or ()) or USUAL_PORTS)
+        for name in ("policy", "wiring", "trace", "high_share", *_ARBITER_ONLY):
+            if getattr(self, name) not in (None, getattr(self._design, name, 0)):
+                self._applies(name, False, None, "to fabrics other than the hybrid")
+        if self.traffic in ("permutation", "diagonal", "hot-permutation"):
+            raise ParameterError(
+                f"--traffic {self.traffic} is not defined for the hybrid; give shift or hot-output."
+            )
+        self._settle("policy", self._design.policy)
+        self._settle("banyan_ports", self._design.ports)
+
     def _settle_policy(self) -> None:
         self._applies("window", self.policy == "window", 8, "to --policy window")
         self._applies("prompt", self.policy == "analog", 0.3, "to --policy analog")
@@ -153,7 +182,9 @@ class QueueParameters(Parameters):
 
     @cached_property
     def _design(self) -> ArbiterParameters:
-        """A baseline takes only the fabric from this."""
+        """A baseline takes only the fabric from this. A hybrid has it in each Banyan."""
+        if self.fabric == "hybrid":
+            return banyan_arbiter(self.ports, self.banyan_ports)
         given = {spec.name: getattr(self, spec.name) for spec in fields(ArbiterParameters)}
         if self.policy in BASELINES:
             given |= dict.fromkeys(("policy", *_ARBITER_ONLY))

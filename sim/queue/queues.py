@@ -65,9 +65,10 @@ def queue_number(bits: int, high: Any, source: Any, target: Any) -> Any:
     return (high << bits | source) << bits | target
 
 
-def new_queues(ports: int, buffer: int | None) -> Queues:
-    bits = ceil_log2(ports)
-    count = 2 << 2 * bits
+def new_queues(ports: int, buffer: int | None, *, inputs: int | None = None) -> Queues:
+    """More `inputs` than ports hold the queues of several fabrics, for cells of low priority."""
+    bits, inputs = ceil_log2(ports), inputs or ports
+    count = 2 << ceil_log2(inputs) + bits
     tally = np.zeros((count, 8), np.int64)  # A row fills one cache line.
     tally[:, TAIL] = np.arange(count)
     return Queues(
@@ -77,13 +78,13 @@ def new_queues(ports: int, buffer: int | None) -> Queues:
         arrived=np.zeros(count + MOST_CELLS, np.int64),
         tally=tally,
         registers=np.array([0, count, 0, 0], np.int64),
-        level=np.zeros((ports, ports), np.int64),
-        backlog=np.zeros(ports, np.int64),
-        port=np.zeros(ports, np.int64),
-        low=np.zeros(ports, np.int64),
-        senders=np.zeros(ports, np.int64),
-        digest_weights=np.array([pow(_DIGEST_FACTOR, n + 2, _DIGEST_PRIME) for n in range(ports)]),
-        backlog_sums=np.zeros(ports, np.int64),
+        level=np.zeros((inputs, ports), np.int64),
+        backlog=np.zeros(inputs, np.int64),
+        port=np.zeros(inputs, np.int64),
+        low=np.zeros(inputs, np.int64),
+        senders=np.zeros(inputs, np.int64),
+        digest_weights=np.array([pow(_DIGEST_FACTOR, n + 2, _DIGEST_PRIME) for n in range(inputs)]),
+        backlog_sums=np.zeros(inputs, np.int64),
         backlog_counts=np.zeros(MOST_CELLS + 1, np.int64),
         wait_counts=np.zeros((2, MOST_COUNTED_WAIT + 1), np.int64),
     )
@@ -96,10 +97,10 @@ def slot_loop(decide: Decide) -> Callable[[Queues, Any, Arrivals], None]:
     def run_slots(queues: Queues, state: Any, arrivals: Arrivals) -> None:
         start = 0
         for end in arrivals.ends:
-            _admit(queues, arrivals.cells, start, end)
+            admit(queues, arrivals.cells, start, end)
             _observe(queues)
             decide(state, queues.level, queues.backlog, queues.port, queues.low)
-            _send(queues, _list_senders(queues))
+            send(queues, list_senders(queues))
             queues.registers[SLOT] += 1
             start = end
 
@@ -109,12 +110,13 @@ def slot_loop(decide: Decide) -> Callable[[Queues, Any, Arrivals], None]:
 
 
 @kernel
-def _admit(queues: Queues, cells: Integers, start: int, end: int) -> None:
+def admit(queues: Queues, cells: Integers, start: int, end: int) -> None:
     bits, tally, link, level = queues.bits, queues.tally, queues.link, queues.level
     slot, free, mask = queues.registers[SLOT], queues.registers[FREE], (1 << bits) - 1
+    in_a_class = len(tally) >> 1
     for index in range(start, end):
         queue = _unsigned(cells[index])
-        source, target = _unsigned(queue >> bits & mask), _unsigned(queue & mask)
+        source, target = _unsigned((queue & in_a_class - 1) >> bits), _unsigned(queue & mask)
         if queues.backlog[source] >= queues.buffer:
             tally[queue, LOST] += 1
             continue
@@ -125,7 +127,7 @@ def _admit(queues: Queues, cells: Integers, start: int, end: int) -> None:
         held = tally[queue, HELD] + 1
         tally[queue, TAIL], tally[queue, HELD] = cell, held
         queues.backlog[source] += 1
-        raised = _URGENT if queue >> 2 * bits else min(held, _SEVERAL)
+        raised = _URGENT if queue >= in_a_class else min(held, _SEVERAL)
         level[source, target] = max(level[source, target], raised)
     queues.registers[FREE] = free
 
@@ -139,7 +141,7 @@ def _observe(queues: Queues) -> None:
 
 
 @kernel
-def _list_senders(queues: Queues) -> int:
+def list_senders(queues: Queues) -> int:
     """Without a branch that the processor would mispredict. This also digests the grants."""
     count, mixed = 0, 0
     for source in range(len(queues.port)):
@@ -152,7 +154,7 @@ def _list_senders(queues: Queues) -> int:
 
 
 @kernel
-def _send(queues: Queues, count: int) -> None:
+def send(queues: Queues, count: int) -> None:
     bits, tally, link, level = queues.bits, queues.tally, queues.link, queues.level
     slot, free = queues.registers[SLOT], queues.registers[FREE]
     for index in range(count):

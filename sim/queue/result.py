@@ -130,7 +130,8 @@ def summarize(parameters: QueueParameters, run: Run) -> QueueResult:
         "mean_wait": (batches.waited, batches.sent),
     }
     means = {name: _ratio(*pair) for name, pair in ratios.items()}
-    waits, flows = _waits(run, slice(None)), _flows(run, sharing)
+    waits = _waits(run, slice(None))
+    flows = () if parameters.fabric == "hybrid" else _flows(run, sharing)
     classes = {"high": _waits(run, slice(1, 2)), "low": _waits(run, slice(0, 1))}
     return QueueResult(
         fabric=parameters.fabric,

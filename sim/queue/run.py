@@ -1,7 +1,7 @@
 """One run of the switch: drive the slot loop, and keep the counts that the statistics need."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from .policies import new_policy
 BATCHES = 32
 _WARM_UP_SHARE = 0.1
 _CHUNK_SLOTS = 1024
+_CHUNK_CELLS = q.MOST_CELLS // 4
 
 
 class Totals(NamedTuple):
@@ -53,10 +54,10 @@ class Run:
 def run(
     parameters: QueueParameters, slots: int, progress: Progress = silent, *, compiled: bool = True
 ) -> Run:
-    return _Switch(parameters, slots, progress, compiled).run()
+    return Simulation(parameters, slots, progress, compiled).run()
 
 
-class _Switch:
+class Simulation:
     def __init__(
         self, parameters: QueueParameters, slots: int, progress: Progress, compiled: bool
     ) -> None:
@@ -70,10 +71,16 @@ class _Switch:
             if self._is_trace
             else RandomTraffic(parameters, compiled=compiled)
         )
-        self._queues = q.new_queues(parameters.ports, parameters.buffer)
-        self._policy = new_policy(parameters, self._queues)
-        self._run_slots = runner(q.slot_loop(self._policy.decide), compiled)
+        self._assemble(compiled)
         self._offered, self._overflowed = 0, False
+        self._chunk_slots = min(_CHUNK_SLOTS, _CHUNK_CELLS // parameters.ports)
+
+    def _assemble(self, compiled: bool) -> None:
+        """Make the queues, the slot loop and its state."""
+        self._queues = q.new_queues(self._parameters.ports, self._parameters.buffer)
+        self._policy = new_policy(self._parameters, self._queues)
+        self._state: Any = self._policy.state
+        self._run_slots = runner(q.slot_loop(self._policy.decide), compiled)
 
     def run(self) -> Run:
         queues, start = self._queues, self._totals()
@@ -112,7 +119,7 @@ class _Switch:
 
     def _run_to(self, end: int) -> None:
         while self._now < end and not self._overflowed:
-            arrivals = self._traffic.next(min(_CHUNK_SLOTS, end - self._now))
+            arrivals = self._traffic.next(min(self._chunk_slots, end - self._now))
             most = self._queues.backlog.sum() + len(arrivals.cells)
             self._overflowed = bool(self._parameters.buffer is None and most > q.MOST_CELLS)
             if not self._overflowed:
@@ -131,7 +138,7 @@ class _Switch:
             high, source, target = np.unravel_index(arrivals.cells, (2, 1 << bits, 1 << bits))
             arrivals = arrivals._replace(cells=q.queue_number(bits, high, target, source))
         self._offered += len(arrivals.cells)
-        self._run_slots(self._queues, self._policy.state, arrivals)
+        self._run_slots(self._queues, self._state, arrivals)
         if self._queues.registers[q.EMPTY_GRANTS]:
             raise NeuroswitchError(
                 f"The {self._parameters.engine} of {self._parameters.policy} gave a late grant, or "
@@ -164,7 +171,7 @@ class _Switch:
             "waited": change[:, q.WAITED],
             "longest": np.maximum(queues.tally[:, q.LONGEST], ages),
         }
-        shape = (2, 1 << queues.bits, 1 << queues.bits)
+        shape = (2, -1, 1 << queues.bits)
         axes = (0, 2, 1) if self._parameters.policy == "output" else (0, 1, 2)
         return {
             name: column.reshape(shape)[:, :ports, :ports].transpose(axes)

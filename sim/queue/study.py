@@ -21,10 +21,18 @@ def study(parameters: QueueParameters, progress: Progress = silent) -> QueueResu
     """Without a given number of slots, a run that has not settled is made again, longer."""
     usual = _ANALOG_SLOTS if parameters.policy == "analog" else _USUAL_SLOTS
     for slots in [parameters.slots] if parameters.slots else [usual * n for n in _LENGTHENINGS]:
-        result = summarize(parameters, run(parameters, slots, progress))
+        result = _study_once(parameters, slots, progress)
         if result.verdict != TOO_SHORT.text:
             break
     return result
+
+
+def _study_once(parameters: QueueParameters, slots: int, progress: Progress) -> QueueResult:
+    if parameters.fabric == "hybrid":
+        from ..switch.hybrid.study import study_hybrid
+
+        return study_hybrid(parameters, slots, progress)
+    return summarize(parameters, run(parameters, slots, progress))
 
 
 def curve(

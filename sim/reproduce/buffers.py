@@ -59,7 +59,7 @@ def _compare(settings: Settings, table: Table, traffic: str) -> Comparison:
                 "arbiter": arbiters[fabric, ports, load],
             }
             unsettled = " ".join(name for name, run in runs.items() if not run.stable)
-            model, arbiter = map(_buffers, runs.values())
+            model, arbiter = map(fitted_anyway, runs.values())
             for loss, thesis in zip(LOSSES, figures, strict=True):
                 ratio = round(size / thesis, 2) if (size := model[loss]) else None
                 cells = (thesis, size, ratio, arbiter[loss], unsettled)
@@ -67,6 +67,6 @@ def _compare(settings: Settings, table: Table, traffic: str) -> Comparison:
     return Comparison(_COLUMNS, tuple(rows), note=_NOTE)
 
 
-def _buffers(run: QueueResult) -> dict[str, int | None]:
+def fitted_anyway(run: QueueResult) -> dict[str, int | None]:
     """The thesis fitted its runs whether they had settled or not."""
     return run.buffer if run.stable is False else fitted_buffers(np.array(run.queue_counts))

@@ -14,13 +14,11 @@ from .stimulus import Frames, random_pauses
 _PAUSE_CYCLES = 997
 
 
-class AxiDrivers:
+class AxiPorts:
     """A source drives X until its first frame, and forgets the frame it is sending at a reset."""
 
-    def __init__(
-        self, dut: Any, switch: SwitchParameters, pinout: Pinout, rng: np.random.Generator
-    ) -> None:
-        self._switch, self._rng = switch, rng
+    def __init__(self, dut: Any, pinout: Pinout, rng: np.random.Generator) -> None:
+        self._rng = rng
         # They would log every frame.
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
         self.sources: list[Any] = []
@@ -40,6 +38,16 @@ class AxiDrivers:
         for driver in (*self.sources, *self.sinks):
             driver.clear_pause_generator()
             driver.pause = False
+
+
+class AxiDrivers(AxiPorts):
+    """Of the `switch` core."""
+
+    def __init__(
+        self, dut: Any, switch: SwitchParameters, pinout: Pinout, rng: np.random.Generator
+    ) -> None:
+        super().__init__(dut, pinout, rng)
+        self._switch = switch
 
     def send(self, port: int, frames: Frames) -> None:
         """With random bytes, some of them null, and a last beat that may be partly filled."""

@@ -1,20 +1,19 @@
 """The cocotb bench of the exported switch. Every test puts every beat through the scoreboard."""
 
-from collections.abc import Awaitable, Callable
 from typing import Any, cast
 
 import cocotb
 import numpy as np
 
-from ...fpga.trace import Trace
 from ...hdl.switch.parameters import PAGE_BEATS, SwitchParameters
 from ..harness import Harness
 from .axi_drivers import AxiDrivers
+from .bench_rig import BenchRig
 from .rig import Rig
-from .stimulus import Frames, awkward_frames, random_pauses
+from .stimulus import Frames, awkward_frames
 
 
-class _Bench(Rig):
+class _Bench(BenchRig, Rig):
     def __init__(self, dut: Any) -> None:
         self.harness = harness = Harness(dut)
         super().__init__(cast(SwitchParameters, harness.parameters), harness.pinout, harness.rng)
@@ -27,35 +26,11 @@ class _Bench(Rig):
         first = Frames.of(2, self.rng.integers(self.switch.ports))
         return Frames(*np.hstack([first, frames]))
 
-    async def play(self, cycles: int, pauses: float = 0, **options: bool) -> Trace:
-        paused = np.transpose([random_pauses(self.rng, cycles, pauses) for _ in self.ports])
-        trace = await self.harness.play(self.stimulus(cycles, 1 - paused), **options)
-        self.check(trace)
-        return trace
-
-    async def watch(self, cycles: int, *, reset: bool = False) -> Trace:
-        trace = await self.harness.watch([reset] * cycles)
-        self.check(trace)
-        return trace
-
     async def start_axi(self, dut: Any) -> AxiDrivers:
         await self.watch(1, reset=True)
         drivers = AxiDrivers(dut, self.switch, self.pinout, self.rng)
         await self.watch(1, reset=True)
         return drivers
-
-    async def drain(self, run: Callable[[int], Awaitable[Trace]]) -> None:
-        while self.moved(await run(self.quiet_cycles)):
-            pass
-        assert self.senders.idle, "An input stays blocked, though nothing leaves."
-        self.scoreboard.check_empty()
-        assert self.scoreboard.frames_out > 0
-
-    async def drain_axi(self, drivers: AxiDrivers) -> None:
-        drivers.stop_pausing()
-        await self.drain(self.watch)
-        assert all(source.idle() for source in drivers.sources), "An input stays blocked."
-        assert sum(sink.count() for sink in drivers.sinks) == self.scoreboard.frames_out
 
 
 @cocotb.test()

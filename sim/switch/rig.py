@@ -15,15 +15,18 @@ from .stimulus import Senders, flag_column
 from .taps import Contract, Records
 
 
-class Rig:
+class PortRig:
     """Makes each stretch of stimulus, and checks the trace that comes of it."""
 
-    def __init__(self, switch: SwitchParameters, pinout: Pinout, rng: np.random.Generator) -> None:
-        contract = Contract.of(switch)
-        self.switch, self.pinout, self.rng = switch, pinout, rng
+    def __init__(
+        self, contract: Contract, pinout: Pinout, rng: np.random.Generator, decision_period: int
+    ) -> None:
+        self.contract, self.pinout, self.rng = contract, pinout, rng
         self.senders = Senders(pinout, contract.priority_bit, rng)
+        for port in range(contract.ports):
+            self.senders.rest(port, 1)  # For the reset.
         self.scoreboard = Scoreboard(contract, pinout)
-        self.quiet_cycles = 50 + 4 * switch.decision_period
+        self.quiet_cycles = 50 + 4 * decision_period
         """A switch whose outputs are ready, and that moves nothing for so long, has drained."""
 
     def stimulus(self, cycles: int, ready: ArrayLike = 1, reset: ArrayLike = 0) -> Trace:
@@ -40,13 +43,21 @@ class Rig:
     def check(self, trace: Trace) -> Records:
         """The frames that left, as `Scoreboard.feed` gives them."""
         self.senders.advance(trace)
-        if self.switch.drops:
+        if self.contract.may_refuse:
             for stream in self.pinout.input_streams:
                 assert (trace[stream.ready] | trace["rst"]).all(), f"{stream.ready} fell."
         return self.scoreboard.feed(trace)
 
     def moved(self, trace: Trace) -> bool:
         return any(len(transfers(trace, stream)) for stream in self.pinout.streams)
+
+
+class Rig(PortRig):
+    """Of the `switch` core."""
+
+    def __init__(self, switch: SwitchParameters, pinout: Pinout, rng: np.random.Generator) -> None:
+        super().__init__(Contract.of(switch), pinout, rng, switch.decision_period)
+        self.switch = switch
 
 
 class CompiledRig(Rig):

@@ -107,8 +107,12 @@ class Senders:
             limb, bit = divmod(self._priority_bit, LIMB_BITS)
             user = rows[f"{stream.name}_tuser"][:, limb]
             user[at[firsts]] = user[at[firsts]] & ~np.uint32(1 << bit) | frames.high << bit
-        for name, column in rows.items():
-            self._rows[name] = np.concatenate([self._rows[name], column])
+        self._append(rows)
+
+    def rest(self, port: int, cycles: int) -> None:
+        """Queue idle cycles at an input."""
+        names = sender_ports(self._streams[port])
+        self._append({name: blank_column(cycles, self._widths[name]) for name in names})
 
     def stimulus(self, cycles: int) -> Trace:
         """The next rows of every input stream. Give the trace that results to `advance`."""
@@ -122,6 +126,10 @@ class Senders:
             held = np.count_nonzero(trace[stream.valid] & ~trace[stream.ready] & ~trace["rst"])
             for name in sender_ports(stream):
                 self._rows[name] = self._rows[name][len(trace["rst"]) - held :]
+
+    def _append(self, rows: Trace) -> None:
+        for name, column in rows.items():
+            self._rows[name] = np.concatenate([self._rows[name], column])
 
     def _noise(self, rows: int, width: int) -> Column:
         column = self._rng.integers(0, 1 << LIMB_BITS, (rows, limb_count(width)), np.uint32)

@@ -1,0 +1,56 @@
+"""Table 4.2 of Brown (1991): the shared memory that the hybrid switch needs."""
+
+from dataclasses import replace
+
+from ..queue.tails import LOSSES
+from .buffers import LOADS, fitted_anyway
+from .comparison import Cell, Claim, Comparison, Settings
+from .queueing import measure, sizes
+
+MEMORY_PORTS = 32
+_SLOTS = 100_000
+
+# By traffic and the Banyans' ports: for each load, the cells for each loss.
+TABLE = {
+    ("bernoulli", 8): ((51, 64, 78), (140, 170, 190), (370, 430, 480)),
+    ("bernoulli", 32): ((74, 93, 110), (290, 340, 380), (830, 900, 960)),
+    ("batch", 8): ((1300, 1800, 2300), (2900, 3700, 4500), (12000, 16000, 19000)),
+    ("batch", 32): ((1300, 1700, 2200), (5000, 6300, 7600), (12000, 14000, 17000)),
+}
+
+_COLUMNS = (
+    *("traffic", "ports", "banyan", "load", "loss"),
+    *("thesis", "ours", "ours/thesis", "ours a port", "settled"),
+)
+_NOTE = (
+    "Cells in each 32-input shared memory. Ours are fitted by Appendix 4.A to a simulation of the\n"
+    "whole switch, with the arbiter of `gen hybrid`. The thesis derives its own from a lone\n"
+    "Banyan, whose Bernoulli traffic is smoother, and so calls those figures a lower bound."
+)
+
+
+def shared_memory(settings: Settings) -> Comparison:
+    wanted = sizes(settings, (8 * MEMORY_PORTS, 32 * MEMORY_PORTS))
+    settings = replace(settings, slots=settings.slots or _SLOTS)
+    rows: list[tuple[Cell, ...]] = []
+    heaviest = []
+    for (traffic, banyan), printed in TABLE.items():
+        ports = banyan * MEMORY_PORTS
+        for load, figures in zip(LOADS, printed, strict=True) if ports in wanted else ():
+            case = {"ports": ports, "banyan_ports": banyan, "load": load, "traffic": traffic}
+            run = measure(settings, fabric="hybrid", **case)
+            for loss, thesis, size in zip(
+                LOSSES, figures, fitted_anyway(run).values(), strict=True
+            ):
+                shares = (size and round(size / each, 2) for each in (thesis, MEMORY_PORTS))
+                rows.append(
+                    (traffic, ports, banyan, load, loss, thesis, size, *shares, bool(run.stable))
+                )
+                if (traffic, load) == ("bernoulli", LOADS[-1]):
+                    heaviest.append((size, thesis))
+    claim = Claim(
+        "Under Bernoulli traffic at load 0.9, the thesis's memories are enough",
+        all(size is not None and size <= thesis for size, thesis in heaviest),
+        ", ".join(f"{size} of {thesis}" for size, thesis in heaviest),
+    )
+    return Comparison(_COLUMNS, tuple(rows), (claim,), _NOTE)

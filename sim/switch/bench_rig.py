@@ -1,0 +1,42 @@
+"""What the cocotb benches of the packet switches share."""
+
+from collections.abc import Awaitable, Callable
+
+import numpy as np
+
+from ...fpga.trace import Trace
+from ..harness import Harness
+from .axi_drivers import AxiPorts
+from .rig import PortRig
+from .stimulus import random_pauses
+
+
+class BenchRig(PortRig):
+    """Puts every cycle that it runs through the scoreboard."""
+
+    harness: Harness
+    ports: range
+
+    async def play(self, cycles: int, pauses: float = 0, **options: bool) -> Trace:
+        paused = np.transpose([random_pauses(self.rng, cycles, pauses) for _ in self.ports])
+        trace = await self.harness.play(self.stimulus(cycles, 1 - paused), **options)
+        self.check(trace)
+        return trace
+
+    async def watch(self, cycles: int, *, reset: bool = False) -> Trace:
+        trace = await self.harness.watch([reset] * cycles)
+        self.check(trace)
+        return trace
+
+    async def drain(self, run: Callable[[int], Awaitable[Trace]]) -> None:
+        while self.moved(await run(self.quiet_cycles)):
+            pass
+        assert self.senders.idle, "An input stays blocked, though nothing leaves."
+        self.scoreboard.check_empty()
+        assert self.scoreboard.frames_out > 0
+
+    async def drain_axi(self, drivers: AxiPorts) -> None:
+        drivers.stop_pausing()
+        await self.drain(self.watch)
+        assert all(source.idle() for source in drivers.sources), "An input stays blocked."
+        assert sum(sink.count() for sink in drivers.sinks) == self.scoreboard.frames_out

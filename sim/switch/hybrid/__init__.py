@@ -1,0 +1,1 @@
+"""The hybrid switch: its slot-level model, its study and its bench."""
