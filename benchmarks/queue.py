@@ -35,7 +35,7 @@ def _met(condition: object) -> str:
     return "yes" if condition else "**no**"
 
 
-def _spelled(sizes: Any) -> str:
+def spelled(sizes: Any) -> str:
     return " / ".join("-" if size is None else str(size) for size in sizes)
 
 
@@ -48,7 +48,7 @@ def buffers(samples: int = 120_000_000) -> str:
             fitted, counted = result.buffer.values(), result.buffer_counted.values()
             target = _BUFFER_TARGETS.get((fabric, ports), thesis) if load == LOADS[-1] else thesis
             met = all(ours and ours <= most for ours, most in zip(fitted, target, strict=False))
-            sizes = map(_spelled, (fitted, counted, thesis, target))
+            sizes = map(spelled, (fitted, counted, thesis, target))
             rows.append([fabric, ports, load, f"{slots:,}", *sizes, _met(met)])
     heading = ["fabric", "ports", "load", "slots", "fitted", "counted", "thesis", "target", "met"]
     return f"""## Buffers that the arbiter needs
@@ -186,7 +186,7 @@ def against_the_thesis(slots: int | None = None) -> str:
     rows = []
     for first in range(0, len(result.rows), 3):
         columns = list(zip(*result.rows[first : first + 3], strict=True))
-        rows.append([*result.rows[first][:4], *map(_spelled, columns[5:9])])
+        rows.append([*result.rows[first][:4], *map(spelled, columns[5:9])])
     return f"""## Table 4.1a of the thesis
 
 `neuroswitch reproduce table-4.1a`. Cells an input for a loss of 1e-3 / 1e-6 / 1e-9.
@@ -206,5 +206,5 @@ def _analog_spread(slots: int) -> str:
         *seeds, unprompted = (fitted_buffers(np.array(run.queue_counts)).values() for run in runs)
         spans = (f"{min(sizes)}–{max(sizes)}" for sizes in zip(*seeds, strict=True))
         thesis = BERNOULLI[fabric, "analog", ports][LOADS.index(load)]
-        rows.append([fabric, ports, load, *map(_spelled, (thesis, spans, unprompted))])
+        rows.append([fabric, ports, load, *map(spelled, (thesis, spans, unprompted))])
     return table(["fabric", "ports", "load", "thesis", "seeds 1 to 5", "`--prompt 0`"], rows)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..queue.tails import LOSSES
-from .buffers import LOADS, fitted_anyway
+from .buffers import BERNOULLI, LOADS, fitted_anyway
 from .comparison import Cell, Claim, Comparison, Settings
 from .queueing import measure, sizes
 
@@ -20,7 +20,7 @@ TABLE = {
 
 _COLUMNS = (
     *("traffic", "ports", "banyan", "load", "loss"),
-    *("thesis", "ours", "ours/thesis", "ours a port", "settled"),
+    *("thesis", "ours", "ours/thesis", "ours a port", "unsettled"),
 )
 _NOTE = (
     "Cells in each 32-input shared memory. Ours are fitted by Appendix 4.A to a simulation of the\n"
@@ -33,7 +33,7 @@ def shared_memory(settings: Settings) -> Comparison:
     wanted = sizes(settings, (8 * MEMORY_PORTS, 32 * MEMORY_PORTS))
     settings = replace(settings, slots=settings.slots or _SLOTS)
     rows: list[tuple[Cell, ...]] = []
-    heaviest = []
+    heaviest: list[tuple[int | None, int]] = []
     for (traffic, banyan), printed in TABLE.items():
         ports = banyan * MEMORY_PORTS
         for load, figures in zip(LOADS, printed, strict=True) if ports in wanted else ():
@@ -44,13 +44,16 @@ def shared_memory(settings: Settings) -> Comparison:
             ):
                 shares = (size and round(size / each, 2) for each in (thesis, MEMORY_PORTS))
                 rows.append(
-                    (traffic, ports, banyan, load, loss, thesis, size, *shares, bool(run.stable))
+                    (traffic, ports, banyan, load, loss, thesis, size, *shares, not run.stable)
                 )
-                if (traffic, load) == ("bernoulli", LOADS[-1]):
-                    heaviest.append((size, thesis))
+            if (traffic, load) == ("bernoulli", LOADS[-1]):
+                alone = BERNOULLI["banyan", "analog", banyan][-1]
+                heaviest += zip(fitted_anyway(run).values(), alone, strict=True)
     claim = Claim(
-        "Under Bernoulli traffic at load 0.9, the thesis's memories are enough",
-        all(size is not None and size <= thesis for size, thesis in heaviest),
-        ", ".join(f"{size} of {thesis}" for size, thesis in heaviest),
+        "A port needs less memory than in Table 4.1a's Banyan, at load 0.9",
+        all(size is not None and size < MEMORY_PORTS * alone for size, alone in heaviest),
+        ", ".join(
+            f"{size and round(size / MEMORY_PORTS)} against {alone}" for size, alone in heaviest
+        ),
     )
     return Comparison(_COLUMNS, tuple(rows), (claim,), _NOTE)

@@ -6,7 +6,7 @@ from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ...pipeline import delay_flag, latch, named, register, stage
+from ...pipeline import delay, delay_flag, latch, named, register
 from ...streams import stream_of
 from ...wta.choosing import one_hot
 from .parameters import HybridParameters
@@ -44,7 +44,7 @@ class Intake(wiring.Component):
                 "store": Out(1),
                 "queue": Out(parameters.port_bits),
                 "cell": Out(parameters.cell_layout),
-                "misaddressed": Out(1),
+                "misaddressed": Out(parameters.banyans),
                 "refused": Out(1),
                 "overrun": Out(parameters.banyans),
             }
@@ -65,32 +65,22 @@ class Intake(wiring.Component):
             turns_left.eq(Mux(start, -1, turns_left >> 1)),
         ]
         inlet = turns[: parameters.banyan_bits]
-        picked = stage(m, "picked", inlet=inlet, tdest=Array(cell.tdest for cell in cells)[inlet])
-        m.d.comb += self.probed.eq(picked.tdest)
-        probed = stage(
-            m,
-            "probed",
-            inlet=picked.inlet,
-            queue=self.probed,
-            astray=picked.tdest >= parameters.ports,
-        )
+        m.d.sync += self.probed.eq(Array(cell.tdest for cell in cells)[inlet])
         present = delay_flag(m, turns_left[0] & held.bit_select(inlet, 1), 2, "present")
 
         # `length` misses the three cells ahead, but `room` is exact.
         room = Signal(parameters.address_bits, init=parameters.usable_cells)
-        wanted = present & ~probed.astray
-        admitted = named(m, wanted & (self.length < room), "admitted")
+        admitted = named(m, present & (self.length < room), "admitted")
         with m.If(admitted | self.freed):  # They fall in different parts of the slot.
             m.d.sync += room.eq(room + Mux(self.freed, 1, -1))
         m.d.sync += [
             self.store.eq(admitted),
-            self.queue.eq(probed.queue),
-            self.misaddressed.eq(present & probed.astray),
-            self.refused.eq(wanted & ~admitted & parameters.drops),
+            self.queue.eq(register(m, self.probed, "probed_queue")),
+            self.refused.eq(present & ~admitted & parameters.drops),
         ]
 
-        judged = register(m, probed.inlet, "judged")
-        settled = Mux(self.store | self.misaddressed | self.refused, one_hot(judged, inputs), 0)
+        judged = delay(m, inlet, 3, "judged")
+        settled = Mux(self.store | self.refused, one_hot(judged, inputs), 0)
         m.d.sync += held.eq(held & ~settled | Cat(entering))
         tdata = Array(cell.tdata for cell in cells)[judged]
         m.d.comb += self.cell.eq(register(m, Cat(tdata, judged), "stored"))
@@ -101,7 +91,10 @@ class Intake(wiring.Component):
     def _catch(self, m: Module, inlet: int, start: Value, held: Value) -> tuple[Value, Any]:
         """Whether a cell enters the input's register, and that register."""
         stream = self.inputs[inlet]
-        valid, payload, takes = stream.valid, stream.payload, stream.ready
+        astray = stream.payload.tdest[self.parameters.port_bits :].any()
+        m.d.sync += self.misaddressed[inlet].eq(stream.valid & stream.ready & astray)
+        offered = stream.valid & ~astray
+        valid, payload, takes = offered, stream.payload, stream.ready
         if self.parameters.drops:
             # One more register lets a cell come in any cycle of the slot.
             valid, takes = Signal(name=f"caught_{inlet}"), start
@@ -109,8 +102,8 @@ class Intake(wiring.Component):
             payload = latch(m, payload, is_free, f"early_{inlet}")
             m.d.comb += stream.ready.eq(1)
             m.d.sync += [
-                valid.eq(stream.valid | ~is_free),
-                self.overrun[inlet].eq(stream.valid & ~is_free),
+                valid.eq(offered | ~is_free),
+                self.overrun[inlet].eq(offered & ~is_free),
             ]
         else:
             m.d.sync += stream.ready.eq(self.prepare & ~held)

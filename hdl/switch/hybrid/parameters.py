@@ -9,6 +9,7 @@ from amaranth.utils import ceil_log2
 from ...parameters import ParameterError, Parameters, choice, number
 from ...wta.arbiter_parameters import ArbiterParameters
 from ...wta.fabric import MOST_PORTS
+from ..page_pool import FETCHED_AHEAD
 
 USUAL_PORTS = 16
 MOST_RTL_PORTS = 64
@@ -114,8 +115,8 @@ class HybridParameters(Parameters):
 
     @property
     def usable_cells(self) -> int:
-        """The free list fetches two places ahead."""
-        return self.buffer_cells - 2
+        """The free list fetches a few places ahead."""
+        return self.buffer_cells - FETCHED_AHEAD
 
     @property
     def cell_layout(self) -> StructLayout:
