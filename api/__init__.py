@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from .doctor import doctor
     from .gen import gen
     from .queue import queue
+    from .queue_frames import queue_frames
     from .reproduce import reproduce
     from .synth import synth
 
-__all__ = ["build", "check", "doctor", "gen", "queue", "reproduce", "synth"]
+__all__ = ["build", "check", "doctor", "gen", "queue", "queue_frames", "reproduce", "synth"]
 
 
 class _LazyFunctions(ModuleType):

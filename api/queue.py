@@ -36,9 +36,9 @@ def queue(
     parameters = QueueParameters() if parameters is None else parameters
     if not isinstance(parameters, QueueParameters):
         raise ParameterError(f"{parameters!r} is not a study's parameters; give QueueParameters.")
-    loads = [checked_real("One of --loads", load, LEAST_LOAD, 1) for load in loads]
-    if len(loads) > MOST_LOADS:
-        raise ParameterError(f"There are {len(loads)} --loads; give at most {MOST_LOADS}.")
+    if parameters.frame_beats is not None:
+        raise ParameterError("`queue` studies cells; with frame_beats, call `queue_frames`.")
+    loads = checked_loads(loads)
     if loads and parameters.trace:
         raise ParameterError(
             "--loads applies only to random traffic, not to a trace; leave it out."
@@ -61,6 +61,13 @@ def queue(
             plots=charts.plots(result),
         )
     return result
+
+
+def checked_loads(loads: Sequence[float]) -> list[float]:
+    loads = [checked_real("One of --loads", load, LEAST_LOAD, 1) for load in loads]
+    if len(loads) > MOST_LOADS:
+        raise ParameterError(f"There are {len(loads)} --loads; give at most {MOST_LOADS}.")
+    return loads
 
 
 def _recorded(parameters: QueueParameters) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """`neuroswitch queue`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -16,7 +16,7 @@ from .options import Json
 from .parameter_options import with_parameters
 from .progress import progress_bar
 from .report import print_table
-from .study_report import StudyOutput, cell_text, print_rows
+from .study_report import StudyOutput, cell_text, interval_text, print_rows, ranks_text
 
 
 def _queue(
@@ -28,11 +28,16 @@ def _queue(
     output: StudyOutput = None,
     json: Json = False,
 ) -> None:
+    study = api.queue if parameters.frame_beats is None else api.queue_frames
     with progress_bar() as progress:
-        result = api.queue(parameters, loads=_numbers(loads), output=output, progress=progress)
+        result = study(parameters, loads=_numbers(loads), output=output, progress=progress)
     if json:
         print(json_text(result), end="")
         return
+    if not isinstance(result, QueueResult):
+        from .queue_frames import print_frames
+
+        return print_frames(result)
     print(f"{result.title}, load {result.load:.4g}, {result.slots:,} slots\n{result.verdict}\n")
     print_table(list(_rows(result)))
     if result.curve:
@@ -53,12 +58,7 @@ def _numbers(text: str | None) -> list[float]:
 
 def _rows(result: QueueResult) -> Iterator[tuple[str, str, str]]:
     def mean(name: str) -> tuple[str, str, str]:
-        interval = result.intervals[name]
-        note = "95% interval {} to {}".format(*map(cell_text, interval)) if interval else ""
-        return name, cell_text(getattr(result, name)), note
-
-    def ranks(percentiles: Mapping[str, int | None]) -> str:
-        return ", ".join(f"{rank}%: {cell_text(value)}" for rank, value in percentiles.items())
+        return name, cell_text(getattr(result, name)), interval_text(result.intervals[name])
 
     yield mean("throughput")
     if result.lost:
@@ -71,11 +71,11 @@ def _rows(result: QueueResult) -> Iterator[tuple[str, str, str]]:
             cell_text(hybrid.mean_memory),
             "sizes from here on are of a shared memory",
         )
-    yield "max_queue", cell_text(result.max_queue), ranks(result.queue_percentiles)
+    yield "max_queue", cell_text(result.max_queue), ranks_text(result.queue_percentiles)
     yield mean("mean_wait")
-    yield "max_wait", cell_text(result.max_wait), ranks(result.wait_percentiles)
+    yield "max_wait", cell_text(result.max_wait), ranks_text(result.wait_percentiles)
     for name, waits in result.classes.items():
-        note = f"{ranks(waits.wait_percentiles)}, most: {waits.max_wait:,}"
+        note = f"{ranks_text(waits.wait_percentiles)}, most: {waits.max_wait:,}"
         yield f"mean_wait, {name}", cell_text(waits.mean_wait), note
     for loss, size in result.buffer.items():
         counted = result.buffer_counted[loss]

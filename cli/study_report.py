@@ -1,5 +1,6 @@
 """What the commands of studies share."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,14 @@ StudyOutput = Annotated[Path | None, Parameter(alias="-o", help="Folder for CSV,
 
 def print_rows(rows: Rows) -> None:
     print_table([[cell_text(cell) for cell in row] for row in rows])
+
+
+def interval_text(interval: tuple[float, float] | None) -> str:
+    return "95% interval {} to {}".format(*map(cell_text, interval)) if interval else ""
+
+
+def ranks_text(percentiles: Mapping[str, int | None]) -> str:
+    return ", ".join(f"{rank}%: {cell_text(value)}" for rank, value in percentiles.items())
 
 
 def cell_text(value: object) -> str:

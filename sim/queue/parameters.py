@@ -1,7 +1,7 @@
 """What the user chooses about a queueing study."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from ...hdl.wta.arbiter_parameters import POLICIES as ARBITERS
 from ...hdl.wta.arbiter_parameters import ArbiterParameters
 from ...hdl.wta.fabric import FABRICS, MOST_PORTS, Fabric, Wiring
 from ..study.fields import borrowed, real, settle_reals
+from ..switch.frame_parameters import CELLS_ONLY, studied_switch
 from .documents import LEAST_LOAD, checked_rates, checked_trace, load_of
 
 BASELINES = ("analog", "fifo", "window", "greedy", "random", "wavefront", "matching", "output")
@@ -79,11 +80,19 @@ class QueueParameters(Parameters):
     classes: int = borrowed(ArbiterParameters, "classes")
     stages_per_clock: int = borrowed(ArbiterParameters, "stages_per_clock")
     prng_seed: int = borrowed(ArbiterParameters, "prng_seed")
+    frame_beats: int | str | None = field(
+        default=None,
+        metadata={"help": "Measure the real `switch` on frames of so many beats, or on a `mix`."},
+    )
+    when_full: str = choice(None, ("stall", "drop"), "With --frame-beats. By default `stall`.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         settle_reals(self)
         self._settle_traffic()
+        self._applies("when_full", self.frame_beats is not None, "stall", "with --frame-beats")
+        if self.frame_beats is not None:
+            return self._settle_frames()
         self._applies("banyan_ports", self.fabric == "hybrid", None, "to --fabric hybrid")
         if self.fabric == "hybrid":
             self._settle_hybrid()
@@ -131,6 +140,19 @@ class QueueParameters(Parameters):
         self._applies("hot_share", self.traffic.startswith("hot"), 0.5, "to hot traffic")
         if self.trace and self.slots is None:
             self._settle("slots", max(FEWEST_SLOTS, self._trace_slots))
+
+    def _settle_frames(self) -> None:
+        """The switch has its own arbiter, and only its RTL can be measured."""
+        for name in CELLS_ONLY:
+            self._applies(name, False, None, "to cells, not with --frame-beats")
+        if self.arrivals != "bernoulli":
+            raise ParameterError(f"Frames come singly, not as {self.arrivals}; leave that out.")
+        switch = studied_switch(self)
+        if isinstance(self.frame_beats, str):
+            self._settle("frame_beats", self.frame_beats.lower())
+        for name, value in (("ports", switch.ports), ("fabric", switch.fabric), ("engine", "rtl")):
+            self._settle(name, value)
+        self._check_sizes()
 
     def _settle_hybrid(self) -> None:
         """Its arbiters are fixed, and its cells have one class."""
