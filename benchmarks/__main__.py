@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Callable
 
-from . import arbiter, hybrid, queue, spp, wta
+from . import arbiter, hybrid, queue, spp, switch, wta
 from .page import rewrite
 
 PARTS: dict[str, Callable[[], str]] = {
@@ -16,6 +16,7 @@ PARTS: dict[str, Callable[[], str]] = {
     "queue-fairness": queue.fairness,
     "queue-speed": queue.speed,
     "queue-thesis": queue.against_the_thesis,
+    "switch": switch.against_the_peer,
     "hybrid-memory": hybrid.memory,
     "hybrid-fpga": hybrid.fpga,
 }

@@ -7,12 +7,18 @@ from neuroswitch.fpga.tools import run_yowasp
 from neuroswitch.hdl.pipeline import delay_flag, register
 from neuroswitch.hdl.ports import flat_ports
 
-_SCRIPT = """
+_PREPARATION = """
 read_rtlil design.il
 prep -flatten -top top
 async2sync
 chformal -lower
 memory_map
+"""
+_INDUCTION = f"""{_PREPARATION}
+opt
+tee -o induction.txt sat -tempinduct -maxsteps 1 -prove-asserts -set-assumes -set-init-zero
+"""
+_SCRIPT = f"""{_PREPARATION}
 opt -full
 techmap
 setundef -undriven -anyseq
@@ -52,6 +58,29 @@ def holds(core, properties, folder, seconds=120):
 
     Every input is free in every cycle, reset included, but for what `properties` assumes.
     """
+    _write_design(core, properties, folder)
+    (folder / "gate.v").write_text(_GATE)
+    (folder / "prove.abc").write_text(_ENGINE.format(seconds=seconds))
+    (folder / "prove.ys").write_text(_SCRIPT)
+    (folder / "verdict.txt").unlink(missing_ok=True)
+    run_yowasp("yosys", ["prove.ys"], folder)
+    verdict = (folder / "verdict.txt").read_text().split()[0]
+    assert verdict in ("snl_UNSAT", "snl_SAT"), f"undecided after {seconds} s"
+    return verdict == "snl_UNSAT"
+
+
+def is_inductive(core, properties, folder):
+    """As `holds`, for assertions so complete that a cycle's follow from those of the cycle before.
+
+    That reaches far larger designs, but it can be False of assertions that are true.
+    """
+    _write_design(core, properties, folder)
+    (folder / "prove.ys").write_text(_INDUCTION)
+    run_yowasp("yosys", ["prove.ys"], folder)
+    return "Induction step proven" in (folder / "induction.txt").read_text()
+
+
+def _write_design(core, properties, folder):
     m = Module()
     m.domains.sync = domain = ClockDomain()
     m.submodules.core = core
@@ -62,11 +91,3 @@ def holds(core, properties, folder, seconds=120):
             ports.append(Signal(port.width, name=f"free_{port.name}"))
             m.d.comb += port.value.eq(ports[-1])
     (folder / "design.il").write_text(rtlil.convert(m, ports=ports, emit_src=False))
-    (folder / "gate.v").write_text(_GATE)
-    (folder / "prove.abc").write_text(_ENGINE.format(seconds=seconds))
-    (folder / "prove.ys").write_text(_SCRIPT)
-    (folder / "verdict.txt").unlink(missing_ok=True)
-    run_yowasp("yosys", ["prove.ys"], folder)
-    verdict = (folder / "verdict.txt").read_text().split()[0]
-    assert verdict in ("snl_UNSAT", "snl_SAT"), f"undecided after {seconds} s"
-    return verdict == "snl_UNSAT"
