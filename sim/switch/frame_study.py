@@ -20,7 +20,7 @@ _MOST_COUNTED_LATENCY = 1 << 18
 
 @dataclass(frozen=True)
 class FrameResult:
-    """All after a warm-up. A latency is the cycles from a frame's first beat in to that beat out."""
+    """After a warm-up. A latency is the cycles from a frame's first beat in to that beat out."""
 
     fabric: str
     ports: int
@@ -48,7 +48,8 @@ class FrameResult:
 def study_frames(parameters: QueueParameters, progress: Progress = silent) -> FrameResult:
     cycles, activity = parameters.slots or _USUAL_CYCLES, f"frames at load {parameters.load:g}"
     progress(activity, 0, cycles)
-    run, marks = _Run(parameters), []
+    run = _Run(parameters)
+    marks: list[dict[str, int]] = []
     for end in np.linspace(cycles // 10, cycles, _BATCHES + 1).astype(int):
         while left := end - run.rig.scoreboard.cycle:
             run.step(min(left, _CHUNK_CYCLES), measured=bool(marks))

@@ -44,7 +44,7 @@ class Scoreboard:
         """As the switch last showed them. Like the counts of frames, they restart at a reset."""
 
     def feed(self, trace: Trace) -> Records:
-        """Check the next cycles. Returns a `DELIVERY` for each frame that left, in each flow's order."""
+        """Check the next cycles. Returns a `DELIVERY` for each frame that left, flow by flow."""
         resets, deliveries = np.flatnonzero(trace["rst"]), [np.zeros(0, DELIVERY)]
         for before, end in pairwise([-1, *resets, len(trace["rst"])]):
             if before >= 0:

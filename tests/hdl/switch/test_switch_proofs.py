@@ -4,7 +4,7 @@ import pytest
 from amaranth.hdl import Assert, Assume, Cat, Signal
 
 from neuroswitch.hdl.pipeline import delay_flag, register
-from neuroswitch.hdl.switch import Switch, SwitchParameters
+from neuroswitch.hdl.switch import SwitchParameters
 from neuroswitch.hdl.switch.gate import FrameGate
 from neuroswitch.hdl.switch.output_port import OutputPort
 from tests.formal import held_while_stalled, holds
@@ -12,7 +12,16 @@ from tests.formal import held_while_stalled, holds
 SMALLEST = SwitchParameters(ports=2, data_bits=8, buffer_beats=256, max_frame_beats=5)
 
 
-def test_an_output_holds_still_and_has_room_for_what_it_invited(tmp_path):
+def test_an_output_holds_still_while_stalled_whatever_the_fabric_brings(tmp_path):
+    output = OutputPort(SMALLEST, 1)
+
+    def properties(m):
+        m.d.comb += Assert(held_while_stalled(m, output.frames, "frames"))
+
+    assert holds(output, properties, tmp_path)
+
+
+def test_an_output_has_room_for_what_it_invited(tmp_path):
     output = OutputPort(SMALLEST, 1)
 
     def properties(m):
@@ -22,7 +31,6 @@ def test_an_output_holds_still_and_has_room_for_what_it_invited(tmp_path):
         invited = delay_flag(m, output.room, 3 + SMALLEST.fabric_latency, "invited")
         m.d.comb += [
             Assume(~output.valid | invited),
-            Assert(held_while_stalled(m, frames, "frames")),
             Assert(~frames.valid | held.any()),
             # No beat is lost: whatever went in is offered, whether or not ready is high.
             Assert(
@@ -53,14 +61,3 @@ def test_the_gate_passes_whole_frames_of_legal_length_to_real_queues(when_full, 
         ]
 
     assert holds(gate, properties, tmp_path)
-
-
-@pytest.mark.long
-def test_a_whole_switch_holds_its_outputs_still_while_they_are_stalled(tmp_path):
-    switch = Switch(SMALLEST)
-
-    def properties(m):
-        for name in switch.output_names:
-            m.d.comb += Assert(held_while_stalled(m, getattr(switch, name), name))
-
-    assert holds(switch, properties, tmp_path, 20)
