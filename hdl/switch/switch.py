@@ -49,6 +49,7 @@ class Switch(wiring.Component):
             | {name: Out(stream_of(parameters.output_layout)) for name in self.output_names}
             | {name: Out(parameters.counter_bits) for name in DROPS}
         )
+        self.inputs = [InputPort(parameters) for _ in ports]
         self.scheduler = (CellScheduler if parameters.cells else FrameScheduler)(parameters)
 
     @property
@@ -82,7 +83,7 @@ class Switch(wiring.Component):
 
         drops = []
         for port, name in enumerate(self.input_names):
-            m.submodules[f"input_{port}"] = input_ = InputPort(parameters)
+            m.submodules[f"input_{port}"] = input_ = self.inputs[port]
             wiring.connect(m, wiring.flipped(getattr(self, name)), input_.frames)
             wiring.connect(m, scheduler.inputs[port], input_.control)
             m.d.comb += fabric.inputs[port].eq(Cat(input_.valid, input_.port, input_.beat))
