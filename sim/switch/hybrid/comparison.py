@@ -20,7 +20,7 @@ def check_against_model(hybrid: HybridParameters, pinout: Pinout, trace: Trace) 
     The trace starts with a cycle of reset. No output may stall in it, and no cell lack room.
     """
     slots = len(trace["rst"]) // hybrid.slot_cycles - 1
-    arrivals, departures = np.full((2, slots + 3, hybrid.ports), NO_CELL)
+    arrivals, departures = np.full((2, slots + 4, hybrid.ports), NO_CELL)
     outputs = [stream for stream in pinout.streams if not stream.is_input]
     for port, (source, sink) in enumerate(zip(pinout.input_streams, outputs, strict=True)):
         # Cells are taken in cycle 2 and each slot after, and miss the decision that starts next.

@@ -39,7 +39,7 @@ def test_the_bench_passes(parameters):
         (SMALL, "shared_memory", "Mux(was_empty, Level.ONE.value,", "Mux(was_empty, 2,"),
         (DROPPING, "intake", "eq(offered & ~is_free)", "eq(0)"),
         slow(SMALL, "shared_memory", "stale=up & (self.queue == queue)", "stale=up & 0"),
-        slow(SMALL, "shared_memory", "storing & ~was_empty", "storing"),
+        slow(TIGHT, "shared_memory", "storing & ~was_empty", "storing"),
         slow(SMALL, "shared_memory", "backlog + step", "backlog + 1"),
         slow(SMALL, "banyan", "_ON_THE_WAY = 2", "_ON_THE_WAY = 0"),
         slow(TIGHT, "intake", "(self.length < room)", "room.any()"),
