@@ -36,8 +36,9 @@ def memory() -> str:
     return f"""## The hybrid's shared memory
 
 `neuroswitch queue --fabric hybrid --ports N --banyan-ports R --load L --slots {_SLOTS}`: uniform
-Bernoulli traffic. Cells in each 32-input memory for a loss of 1e-3 / 1e-6 / 1e-9, fitted. The thesis
-calls its figures a lower bound. Times are on {machine()}; the target for the last is 60 s.
+Bernoulli traffic. Cells in each 32-input memory for a loss of 1e-3 / 1e-6 / 1e-9, fitted. The
+thesis calls its figures a lower bound.
+Times are on {machine()}; the target for the last is 60 s.
 
 {table(heading, rows)}
 The real loss of the last case, with `--buffer`:
