@@ -7,7 +7,7 @@ from neuroswitch.hdl.pipeline import delay_flag, register
 from neuroswitch.hdl.switch import SwitchParameters
 from neuroswitch.hdl.switch.gate import FrameGate
 from neuroswitch.hdl.switch.output_port import OutputPort
-from tests.formal import held_while_stalled, holds
+from tests.formal import held_while_stalled, holds, is_inductive
 
 SMALLEST = SwitchParameters(ports=2, data_bits=8, buffer_beats=256, max_frame_beats=5)
 
@@ -18,7 +18,7 @@ def test_an_output_holds_still_while_stalled_whatever_the_fabric_brings(tmp_path
     def properties(m):
         m.d.comb += Assert(held_while_stalled(m, output.frames, "frames"))
 
-    assert holds(output, properties, tmp_path)
+    assert is_inductive(output, properties, tmp_path)
 
 
 def test_an_output_has_room_for_what_it_invited(tmp_path):
