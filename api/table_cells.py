@@ -31,6 +31,8 @@ class Column:
     cells: Sequence[str]
     lines: Sequence[int]
     """Where in the file each cell is."""
+    heading: str = ""
+    """As the file spells it, if it has a header."""
 
     def error(self, row: int, fix: str) -> TableError:
         """The error to raise about the cell in `row`, which counts from 0."""
@@ -61,6 +63,11 @@ class Column:
         values = self._parse(default, plain_marks=True)
         self._require((low <= values) & (values <= high), f"a number from {low:g} to {high:g}")
         return values
+
+    def optional_numbers(self, low: float, high: float) -> NDArray[np.float64]:
+        """As `numbers`, with NaN for an empty cell."""
+        is_filled = [bool(cell.strip()) for cell in self.cells]
+        return np.where(is_filled, self.numbers(low, high, default=low), np.nan)
 
     def integers(self, low: int, high: int, default: int | None = None) -> NDArray[np.int64]:
         """As `numbers`. They are exact up to 2^53."""

@@ -1,7 +1,9 @@
 """The one reader of users' CSV-like files, as people and spreadsheets save them.
 
-Cells may be separated by commas, semicolons, tabs, bars or spaces. Empty rows, rows that start
-with `#`, and titles above the table are skipped. Headings may be in any order and letter case.
+Cells may be separated by commas, semicolons, tabs, bars or spaces. Empty rows, comments, and
+titles above the table are skipped. Headings may be in any order and letter case.
+
+A comment starts with `#`. A row such as `#1,0 1` could as well be data, and is refused.
 A spreadsheet's error, such as `#N/A`, is a bad cell and does not start a comment.
 """
 
@@ -9,14 +11,11 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .table_cells import Column, TableError, is_number, is_value
+from .table_cells import Column, TableError, is_value
 
 MOST_BYTES = 64 << 20
 _SEPARATORS = ("\t", ";", "|", ",", " ")
@@ -40,17 +39,20 @@ def read_columns(
 
     In a file with no header, the columns are taken to be in the order given here.
     """
-    text, names = _read_text(path), {**required, **(optional or {})}
+    text, names = read_text(path), {**required, **(optional or {})}
     header = _find_header(path, text, names, required)
     if header is None and need_header:
         raise TableError(f"{path} has no header; start it with the row `{','.join(names)}`.")
     if header is None:
-        rows = _without_titles(_content(_rows(path, text, _separator(path, text))))
-        places, width = {name: place for place, name in enumerate(names)}, len(names)
+        places = {name: place for place, name in enumerate(names)}
+        separator, line, headings = _separator(path, text), 0, [""] * len(names)
     else:
         separator, (line, headings), places = header
-        rows = _content(row for row in _rows(path, text, separator) if row[0] > line)
-        width = len(headings)
+    width = len(headings)
+    data_widths = range(1 + max(places[name] for name in required), width + 1)
+    below = (row for row in _rows(path, text, separator) if row[0] > line)
+    rows = _content(_unambiguous(path, below, separator, data_widths))
+    rows = rows if header else _without_titles(rows)
 
     lines: list[int] = []
     cells: list[str] = []
@@ -66,46 +68,38 @@ def read_columns(
         cells += row
     if not lines:
         raise TableError(f"{path} has no rows of data; give rows of {', '.join(required)}.")
-    columns = {name: Column(path, name, cells[at::width], lines) for name, at in places.items()}
+    columns = {
+        name: Column(path, name, cells[at::width], lines, headings[at].strip())
+        for name, at in places.items()
+    }
     return {n: column for n, column in columns.items() if n in required or not column.is_empty()}
 
 
-def read_matrix(path: str | Path, name: str, low: float, high: float) -> NDArray[np.float64]:
-    """A square of numbers from `low` to `high`, which messages call `name`. An empty cell is 0.
-
-    A first row and a first column of labels are skipped. They may be numbers only if they count
-    up from 0 or 1 and there are both, or if the square would otherwise be out of shape.
-    A last row or column that is labelled as the total is skipped too.
-    """
-    rows = list(_without_titles(_content(iter(read_rows(path)))))
-    stripped = [Row(line, [cell.strip() for cell in cells]) for line, cells in rows]
-    grid = _without_labels(_without_totals(stripped))
-    size = len(grid)
-    if not size:
-        raise TableError(f"{path} has no numbers; give a row for each input.")
-    for line, row in grid:
-        if len(row) < size or any(row[size:]):
-            raise TableError(
-                f"{path}, line {line}: there are {len(row)} cells, but {size} rows; "
-                "give as many numbers in each row as there are rows."
-            )
-    cells = [cell or "0" for _, row in grid for cell in row[:size]]
-    lines = [line for line, _ in grid for _ in range(size)]
-    return Column(path, name, cells, lines).numbers(low, high).reshape(size, size)
+def read_grid(path: str | Path) -> list[Row]:
+    """A matrix's rows with their labels, but without titles, comments and totals."""
+    text = read_text(path)
+    separator = _separator(path, text)
+    # Above the numbers, `#a,b` can only be a heading.
+    rows = dropwhile(
+        lambda row: row[1][0].startswith("#") and not any(map(is_value, row[1])),
+        _rows(path, text, separator),
+    )
+    content = _without_titles(_content(_unambiguous(path, rows, separator, range(2, len(text)))))
+    return _without_totals([Row(line, [cell.strip() for cell in cells]) for line, cells in content])
 
 
-def read_rows(path: str | Path) -> list[Row]:
-    """Every row that is not empty, titles and comments included, with its line number."""
-    text = _read_text(path)
-    return [Row(*row) for row in _rows(path, text, _separator(path, text))]
+def has_header(path: str | Path, names: Names) -> bool:
+    """Whether some row names all of these columns."""
+    found = _heading_rows(path, read_text(path), names)
+    return any(names.keys() <= {*named} for _, _, named in found)
 
 
-def _read_text(path: str | Path) -> str:
+def read_text(path: str | Path) -> str:
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
             text = file.read(MOST_BYTES + 1)
     except UnicodeDecodeError:
-        raise TableError(f"{path} is not UTF-8 text; save it as “CSV UTF-8”.") from None
+        raise TableError(f"{path} is not UTF-8 text; save it as UTF-8, or “CSV UTF-8”.") from None
     except OSError as error:
         raise TableError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if len(text) > MOST_BYTES:
@@ -137,6 +131,23 @@ def _content(rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[
     return (row for row in rows if not row[1][0].startswith("#") or is_value(row[1][0]))
 
 
+def _unambiguous(
+    path: str | Path, rows: Iterator[tuple[int, list[str]]], separator: str, data_widths: range
+) -> Iterator[tuple[int, list[str]]]:
+    """The same rows, unless one would pass for a comment and also for data."""
+    for line, cells in rows:
+        first = cells[0]
+        if first.startswith("#") and not is_value(first):
+            is_spaced = first[1:2].isspace() or (first == "#" and separator == " ")
+            filled = max(place + 1 for place, cell in enumerate(cells) if cell.strip())
+            if not is_spaced and filled > 1 and filled in data_widths:
+                raise TableError(
+                    f"{path}, line {line}: {first!r:.60} could start a comment or a row of data; "
+                    "remove the # to keep the row, or put a space after it to skip the row."
+                )
+        yield line, cells
+
+
 def _without_titles(rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
     for line, cells in rows:
         if is_value(cells[0]) or "".join(cells[1:]).strip():
@@ -155,18 +166,26 @@ def _separator(path: str | Path, text: str) -> str:
     return ","
 
 
-def _find_header(
-    path: str | Path, text: str, names: Names, required: Names
-) -> tuple[str, Row, dict[str, int]] | None:
-    """The row, under any separator, that names the most columns."""
-    known = {_plain(heading): name for name in names for heading in (name, *names[name])}
+def _heading_rows(
+    path: str | Path, text: str, names: Names
+) -> list[tuple[str, Row, list[str | None]]]:
+    """Each opening row under each separator, with the column that each of its cells names."""
+    known = {plain_heading(heading): name for name in names for heading in (name, *names[name])}
     found = []
     for separator in (",", *_SEPARATORS):
         for line, cells in _sample(path, text, separator):
             if cells[0].strip() == "#" and separator == " ":
                 cells = cells[1:]
-            named = [known.get(_plain(cell)) for cell in cells]
+            named = [known.get(plain_heading(cell)) for cell in cells]
             found.append((separator, Row(line, cells), named))
+    return found
+
+
+def _find_header(
+    path: str | Path, text: str, names: Names, required: Names
+) -> tuple[str, Row, dict[str, int]] | None:
+    """The row, under any separator, that names the most columns."""
+    found = _heading_rows(path, text, names)
     if not found:
         return None
     separator, header, named = max(found, key=lambda each: len(names.keys() & each[2]))
@@ -183,38 +202,15 @@ def _find_header(
     return separator, header, {name: named.index(name) for name in names if name in named}
 
 
-def _plain(heading: str) -> str:
+def plain_heading(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
 def _without_totals(rows: list[Row]) -> list[Row]:
-    if rows and _plain(rows[-1].cells[0]) in _TOTALS:
+    if rows and plain_heading(rows[-1].cells[0]) in _TOTALS:
         rows = rows[:-1]
     for _, cells in rows:
         last = max(place for place, cell in enumerate(cells) if cell)
-        if last and _plain(cells[last]) in _TOTALS:
+        if last and plain_heading(cells[last]) in _TOTALS:
             return [Row(line, each[:last] + each[last + 1 :]) for line, each in rows]
     return rows
-
-
-def _without_labels(rows: list[Row]) -> list[Row]:
-    def has_words(cells: Sequence[str]) -> bool:
-        return any(cells) and not any(map(is_value, cells))
-
-    def counts(cells: Sequence[str]) -> bool:
-        filled = [cell for cell in cells if cell]
-        runs = ([str(start + n) for n in range(len(filled))] for start in (0, 1))
-        return len(filled) > 1 and filled in runs
-
-    while rows and has_words(rows[0].cells):
-        rows = rows[1:]
-    if not rows:
-        return rows
-    (corner, *top), side = rows[0].cells, [cells[0] for _, cells in rows]
-    width = max(len(cells) - (not cells[-1]) for _, cells in rows)
-    framed = not is_number(corner) and counts(top) and (counts(side[1:]) or has_words(side[1:]))
-    if framed and width == len(rows):
-        return [Row(line, cells[1:]) for line, cells in rows[1:]]
-    if has_words(side) or (width == len(rows) + 1 and counts(side)):
-        return [Row(line, cells[1:]) for line, cells in rows]
-    return rows[1:] if width == len(rows) - 1 and counts(rows[0].cells) else rows

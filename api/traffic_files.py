@@ -7,7 +7,8 @@ import numpy as np
 from neuroswitch.hdl.wta.fabric import MOST_PORTS
 from neuroswitch.sim.queue.documents import LARGEST_RATE, LAST_TRACE_SLOT
 
-from .tables import read_columns, read_matrix
+from .table_matrix import read_matrix
+from .tables import read_columns
 
 _COLUMNS = {
     "slot": ("time", "cycle"),

@@ -3,7 +3,8 @@ import re
 import pytest
 
 from neuroswitch.api import tables
-from neuroswitch.api.tables import TableError, read_columns, read_matrix, read_rows
+from neuroswitch.api.table_matrix import read_matrix
+from neuroswitch.api.tables import TableError, read_columns, read_grid
 
 REQUIRED, OPTIONAL = {"slot": ("time",), "rate": ()}, {"class": ()}
 
@@ -87,18 +88,32 @@ def test_a_spreadsheet_error_is_no_comment(saved, error, text, line):
         slots_and_rates(saved(text.format(error)))
 
 
-@pytest.mark.parametrize("remark", ["#", "####", "#TODO", "#why?", "# N/A", "#3,1"])
+@pytest.mark.parametrize("remark", ["#", "####", "#TODO", "#why?", "# N/A", "# 3,1", "#note,"])
 def test_a_comment_is_no_spreadsheet_error(saved, remark):
     assert slots_and_rates(saved(f"slot,rate\n{remark}\n1,1\n")) == ([1], [1])
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("name,slot,rate\n#1,1,1\nb,2,1\n", 2),
+        ("name,slot,rate,class\nb,2,1,low\n#,1,1\n", 3),
+        ("slot;rate\n1;1\n#3;1;;\n", 3),
+        ("#3 1\n1 1\n2 1\n", 1),
+    ],
+)
+def test_a_row_that_could_be_a_comment_or_data_is_refused(saved, text, line):
+    with pytest.raises(TableError, match=f"line {line}: '#.?' could start a comment or a row"):
+        slots_and_rates(saved(text))
 
 
 def test_a_missing_file_a_folder_and_a_huge_file(saved, tmp_path, monkeypatch):
     for path in (tmp_path / "none.csv", tmp_path):
         with pytest.raises(TableError, match="Cannot read"):
-            read_rows(path)
+            read_grid(path)
     monkeypatch.setattr(tables, "MOST_BYTES", 1 << 20)
     with pytest.raises(TableError, match="over 1 MiB"):
-        read_rows(saved("1,2\n" * 300_000))
+        read_grid(saved("1,2\n" * 300_000))
 
 
 def test_optional_columns_and_choices(saved):
@@ -140,6 +155,7 @@ def test_forms_of_one_matrix(saved, text):
         ("0,1\n0.5,7\n", "line 2: the rate is '7'"),
         ("O,1\n0.5,0\n", "line 1: the rate is 'O'"),
         ("#N/A,#N/A,#N/A\n#N/A,0,1\n#N/A,1,0\n", "line 1: the rate is '#N/A'"),
+        ("#1,0,1\nb,1,0\n", "line 1: '#1' could start a comment"),
         ("just words\n", "has no numbers"),
     ],
 )
