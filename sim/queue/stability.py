@@ -21,21 +21,28 @@ class Verdict(NamedTuple):
     text: str
 
 
-TOO_SHORT = Verdict(None, "Not settled: the queues were still growing. Give more --slots.")
+_GROWING = "Not settled: the queues were still growing."
+TOO_SHORT = Verdict(None, f"{_GROWING} Give more --slots.")
 
 
 def judge(parameters: QueueParameters, run: Run, sharing: Sharing) -> Verdict:
     totals = run.totals
     is_long = totals.slots >= _FEWEST_BURSTS * (parameters.burst or 1)
+    rates, span = run.rates, None
+    if parameters.trace and parameters.slots:
+        played = [cell[0] for cell in parameters.trace if cell[0] < parameters.slots]
+        if not played:
+            first = min(cell[0] for cell in parameters.trace)
+            return Verdict(
+                None, f"No cell arrived: the trace starts at slot {first:,}. Leave out --slots."
+            )
+        # Idle slots before and after the cells must not dilute their load.
+        span = max(played) - min(played) + 1
+        rates = rates * parameters.slots / span
+    overload = _overload(parameters, rates, sharing)
     # A short trace may well bunch its cells; it ends before that amounts to a load.
-    is_steady = parameters.trace is None or (parameters.slots or 0) >= _FEWEST_BURSTS
-    if is_steady and (link := _overloaded_link(parameters, run.rates, sharing)) is not None:
-        (start, end), load = parameters.switch.links[link], sharing.loads(run.rates)[link]
-        return Verdict(
-            False,
-            f"Unstable: the link from {start} to {end} is offered {load:.3g} cells a slot, "
-            "and can carry 1. No policy and no buffer is enough.",
-        )
+    if overload and (span is None or span >= _FEWEST_BURSTS):
+        return Verdict(False, f"Unstable: {overload}. No policy and no buffer is enough.")
     if run.overflowed:
         return Verdict(
             False,
@@ -46,6 +53,14 @@ def judge(parameters: QueueParameters, run: Run, sharing: Sharing) -> Verdict:
         return Verdict(None, "The buffers overflowed. Leave out --buffer to find the size needed.")
     if not totals.offered:
         return Verdict(None, "No cell arrived. Give more --slots or a higher --load.")
+    longer = "Give a longer trace." if parameters.plays_whole_trace else "Leave out --slots."
+    if span is not None and min(span, int(totals.offered)) < _FEWEST_BURSTS:
+        meanwhile = f" While it lasts, {overload}." if overload else ""
+        return Verdict(
+            None,
+            f"Too little of a trace to tell whether the queues settle.{meanwhile} "
+            f"These cells need a buffer of {len(run.backlog_counts) - 1:,}. {longer}",
+        )
 
     slots = run.batches.slots[:BATCHES]
     by_input = run.batches.backlog[:BATCHES] / slots[:, None]
@@ -59,17 +74,23 @@ def judge(parameters: QueueParameters, run: Run, sharing: Sharing) -> Verdict:
         )
     # Among many inputs one may well drift by chance, so one alone must drift further.
     if _drifts(overall, 0.6, 1.2) or any(_drifts(sizes, 0.8, 2) for sizes in by_input.T):
-        return TOO_SHORT
+        return TOO_SHORT if span is None else Verdict(None, f"{_GROWING} {longer}")
     return Verdict(True, "Stable.")
 
 
-def _overloaded_link(parameters: QueueParameters, rates: Floats, sharing: Sharing) -> int | None:
+def _overload(parameters: QueueParameters, rates: Floats, sharing: Sharing) -> str | None:
     """A load of exactly 1 is too much as well, unless it comes evenly, from a single input."""
     loads = sharing.loads(rates)
     uneven = loads > sharing.most_from_one_input(rates) + _ROUNDING
     uneven = (uneven | (parameters.arrivals == "batch")) & (parameters.trace is None)
     overloaded = loads > np.where(uneven, 1 - _ROUNDING, 1 + _ROUNDING)
-    return int(np.argmax(np.round(loads * overloaded, 9))) if overloaded.any() else None
+    if not overloaded.any():
+        return None
+    link = int(np.argmax(np.round(loads * overloaded, 9)))
+    start, end = parameters.switch.links[link]
+    return (
+        f"the link from {start} to {end} is offered {loads[link]:.3g} cells a slot, and can carry 1"
+    )
 
 
 def _grows_steadily(times: Floats, sizes: Floats) -> bool:

@@ -69,3 +69,39 @@ def test_a_buffer_that_overflows_gives_its_loss_and_no_size():
     assert 0 < limited.loss < 1e-2
     assert limited.max_queue == unlimited.buffer["1e-3"] - 2
     assert (limited.stable, limited.buffer) == (None, NO_SIZES)
+
+
+def overloading(slots, start=0):
+    """One and a half cells a slot, all for output 0."""
+    return [(start + slot, port, 0) for slot in range(slots) for port in range(1 + slot % 2)]
+
+
+@pytest.mark.parametrize(("start", "slots"), [(0, None), (0, 5000), (5000, None)])
+def test_a_short_trace_is_not_called_stable(start, slots):
+    result = study(trace=overloading(200, start), slots=slots, policy="greedy")
+    assert (result.offered, result.stable, result.buffer) == (300, None, NO_SIZES)
+    assert "offered 1.5 cells" in result.verdict
+    assert result.verdict.endswith(f"a buffer of {result.max_queue}. Give a longer trace.")
+
+
+def test_idle_slots_round_a_trace_do_not_hide_its_overload():
+    result = study(trace=overloading(2000, start=3000), slots=9000, policy="greedy")
+    assert result.stable is False and "offered 1.5 cells" in result.verdict
+
+
+def test_a_long_trace_that_is_carried_is_stable():
+    assert study(trace=[(slot, 0, 1) for slot in range(2000)], policy="greedy").stable
+
+
+@pytest.mark.parametrize(
+    ("slots", "advice"), [(None, "Give a longer trace."), (3900, "Leave out --slots.")]
+)
+def test_a_trace_that_ends_on_growing_queues_gets_advice_that_applies(slots, advice):
+    trace = [(slot, 0, 0) for slot in range(0, 3000, 4)] + overloading(1000, start=3000)
+    result = study(trace=trace, slots=slots, policy="greedy")
+    assert result.verdict == f"Not settled: the queues were still growing. {advice}"
+
+
+def test_a_trace_cut_before_its_first_cell_says_where_that_is():
+    result = study(trace=[(500, 0, 1)], slots=100, policy="greedy")
+    assert result.verdict == "No cell arrived: the trace starts at slot 500. Leave out --slots."
