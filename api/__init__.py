@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from .queue_frames import queue_frames
     from .reproduce import reproduce
     from .synth import synth
+    from .topo import topo
 
-__all__ = ["build", "check", "doctor", "gen", "queue", "queue_frames", "reproduce", "synth"]
+__all__ = ["build", "check", "doctor", "gen", "queue", "queue_frames", "reproduce", "synth", "topo"]
 
 
 class _LazyFunctions(ModuleType):

@@ -14,6 +14,7 @@ COMMANDS = {
     "synth": "Measure a core's area and post-route speed on a board's FPGA.",
     "build": "Make a bitstream that tests a core on a board.",
     "queue": "Study a switch's throughput, queues and waits, slot by slot.",
+    "topo": "Show what was read from a network, and what was assumed.",
     "reproduce": "Set a paper's table or figure beside ours.",
     "doctor": "List the tools found, and what to do about a missing one.",
 }

@@ -7,10 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...fpga.files import publish
 from .plots import Plot, render
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMAT = 1
 """Of the JSON record. It rises when a key is removed or changes its meaning."""
@@ -26,7 +29,7 @@ def save_study(
     parameters: Any,
     result: Any,
     tables: Mapping[str, Rows],
-    plots: Mapping[str, Plot],
+    plots: Mapping[str, "Plot | Figure"],
 ) -> None:
     """Write STUDY.json, and NAME.csv or NAME.png for each table and plot."""
     record = {

@@ -1,9 +1,15 @@
 """Line plots in one style. A study describes a plot as data; only `render` needs Matplotlib."""
 
 import io
+import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import cycle
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -33,12 +39,28 @@ class Plot:
     """Shown under the axes."""
 
 
-def render(plot: Plot) -> bytes:
-    """As a PNG. The user's Matplotlib settings have no effect, and no text is read as markup."""
+def plain_style() -> AbstractContextManager[None]:
+    """In it, the user's Matplotlib settings have no effect, and no text is read as markup."""
     from matplotlib import style
+
+    return style.context(["default", {"text.parse_math": False}])
+
+
+def render(plot: "Plot | Figure") -> bytes:
+    """As a PNG."""
+    figure = _figure(plot) if isinstance(plot, Plot) else plot
+    picture = io.BytesIO()
+    with plain_style(), warnings.catch_warnings():
+        # A user's label may be in a script that the font lacks, and then shows as boxes.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(picture, format="png")
+    return picture.getvalue()
+
+
+def _figure(plot: Plot) -> "Figure":
     from matplotlib.figure import Figure
 
-    with style.context(["default", {"text.parse_math": False}]):
+    with plain_style():
         figure = Figure(figsize=(7.5, 4.8), dpi=130, layout="constrained")
         axes = figure.subplots()
         looks = cycle(zip(_COLOURS, _MARKERS, strict=True))
@@ -64,6 +86,4 @@ def render(plot: Plot) -> bytes:
             axes.legend(frameon=False)
         if plot.note:
             figure.supxlabel(plot.note, fontsize="small", wrap=True)
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png")
-    return picture.getvalue()
+    return figure

@@ -13,6 +13,7 @@ from .network import Demands, Indices, Network, NetworkError, Reals, check_size
 SLOTS_FOR_MEAN_LENGTH = 8
 """On top of the one slot that any link takes."""
 MOST_DELAY = 100_000
+LONGEST_NAME = 100
 LARGEST_VALUE = 1e18
 """Of a length, a capacity or a rate."""
 WIDEST_CAPACITY_RATIO = 1e9
@@ -158,7 +159,7 @@ def _delays(given: Reals, lengths: Reals, origin: str, notes: list[str]) -> Real
         # Such as seconds. Raising each to one slot would make all links alike.
         delays = delays / delays.mean() * (1 + SLOTS_FOR_MEAN_LENGTH)
         notes.append(
-            f"Most delays given are under 1, so all are scaled to a mean of {delays.mean():g} slots."
+            f"Most delays are under 1, so all are scaled to a mean of {delays.mean():g} slots."
         )
     else:
         notes.append("The delays given are taken as slots.")

@@ -53,5 +53,7 @@ def suggestions(name: str) -> str:
 def _keys() -> dict[str, str]:
     """By their lower-case spelling. Only these reach topohub, which would open any path."""
     root = Path(str(files("topohub"))) / "data"
-    keys = sorted(path.relative_to(root).with_suffix("").as_posix() for path in root.rglob("*.json"))
+    keys = sorted(
+        path.relative_to(root).with_suffix("").as_posix() for path in root.rglob("*.json")
+    )
     return {key.lower(): key for key in keys}

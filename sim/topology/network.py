@@ -65,6 +65,10 @@ class Network:
         known = listed([self.describe(node) for node in range(len(self.ids))])
         raise NetworkError(f"{self.name} has no node {name!r:.60}; give an id or a label: {known}.")
 
+    def knows(self, name: str) -> bool:
+        """Whether any node has this id or label."""
+        return any(name.strip().casefold() in by_name for by_name in self._names[2:])
+
     def describe(self, node: int) -> str:
         """A node as a message names it."""
         id, label = self.ids[node], self.labels[node]
@@ -94,8 +98,15 @@ class Network:
         size = len(self.ids)
         return csr_array((np.repeat(weights, 2), tuple(self.arcs.T)), shape=(size, size))
 
+    def hop_counts(self) -> Reals:
+        """N×N: the fewest links between two nodes, and infinity between components."""
+        from scipy.sparse.csgraph import dijkstra
+
+        return dijkstra(self.matrix(self.delay), unweighted=True)
+
     @cached_property
     def _names(self) -> list[dict[str, list[int]]]:
+        """By id, by label, and both again in lower case."""
         tables = []
         for spelling in (str, str.casefold):
             for names in (self.ids, self.labels):

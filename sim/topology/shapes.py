@@ -19,9 +19,9 @@ def shape(name: str) -> Draft:
     kind, _, size = name.lower().partition(":")
     make, dimensions, wanted = _SHAPES[kind]
     numbers = re.split("[x×]", size)
-    if len(numbers) == dimensions and all(re.fullmatch(r"[1-9]\d{0,17}", n) for n in numbers):
-        if draft := make(f"{kind}:{'x'.join(numbers)}", *map(int, numbers)):
-            return draft
+    is_size = len(numbers) == dimensions and all(re.fullmatch(r"[1-9]\d{0,17}", n) for n in numbers)
+    if is_size and (draft := make(f"{kind}:{'x'.join(numbers)}", *map(int, numbers))):
+        return draft
     raise NetworkError(f"{name!r:.60} is not a network that can be generated; give {wanted}.")
 
 
