@@ -11,7 +11,7 @@ from neuroswitch.sim.topology.network import Demands, Indices, Network, NetworkE
 from .edge_list import ENDS, node_names
 from .link_values import RATE_UNITS, with_units
 from .table_cells import Column, TableError, is_value
-from .tables import Row, has_header, read_columns, read_grid
+from .tables import Row, has_header, has_plain_points, read_columns, read_grid
 
 _RATES = ("rate", "demand", "traffic", "volume", "load", "value", "weight")
 _COLUMNS = {**ENDS, "rate": (*with_units(_RATES, RATE_UNITS), *RATE_UNITS)}
@@ -73,7 +73,8 @@ def _matrix(path: str | Path, rows: list[Row], sources: Indices, targets: Indice
     # A dash often marks the diagonal.
     cells = ["" if c == "-" else c for _, row in rows for c in (row + [""] * width)[:width]]
     lines = [line for line, _ in rows for _ in range(width)]
-    rates = Column(path, "a rate", cells, lines).numbers(0, LARGEST_VALUE, default=0)
+    column = Column(path, "a rate", cells, lines, plain_points=has_plain_points(path))
+    rates = column.numbers(0, LARGEST_VALUE, default=0)
     return Demands(np.repeat(sources, width), np.tile(targets, len(sources)), rates)
 
 

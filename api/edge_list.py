@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -34,10 +35,10 @@ def read_edge_list(path: Path) -> Draft:
 
     spellings: dict[str, str] = {}
     names = dict.fromkeys(name for pair in pairs for name in pair)
-    id_of = {name: spellings.setdefault(name.casefold(), name) for name in names}
+    id_of = {name: spellings.setdefault(normalize("NFKC", name).casefold(), name) for name in names}
     check_size(str(path), len(spellings))
     if respelled := [f"{name} for {id}" for name, id in id_of.items() if name != id]:
-        notes.append(f"Letter case is ignored, which takes {listed(respelled)}.")
+        notes.append(f"Took {listed(respelled)}, since only the case or form of letters differs.")
     ids = list(spellings.values())
     if all(map(str.isdecimal, ids)):
         ids.sort(key=int)

@@ -76,7 +76,7 @@ def read_gml(path: Path) -> Draft:
     return _draft(path, graph.nodes(data=True), graph.edges(data=True), graph.is_directed())
 
 
-def _drawn_label(element: Element) -> Attributes:
+def _drawn_label(element: Element) -> dict[str, Any]:
     """Where the yEd editor keeps it."""
     return {"label": element.findtext("{*}data/*/{*}NodeLabel")}
 

@@ -33,6 +33,8 @@ class Column:
     """Where in the file each cell is."""
     heading: str = ""
     """As the file spells it, if it has a header."""
+    plain_points: bool = True
+    """Whether 2.500 is two and a half, unless another cell shows otherwise."""
 
     def error(self, row: int, fix: str) -> TableError:
         """The error to raise about the cell in `row`, which counts from 0."""
@@ -60,7 +62,7 @@ class Column:
 
     def numbers(self, low: float, high: float, default: float | None = None) -> NDArray[np.float64]:
         """`default` stands in for an empty cell."""
-        values = self._parse(default, plain_marks=True)
+        values = self._parse(default, plain_marks=self.plain_points)
         self._require((low <= values) & (values <= high), f"a number from {low:g} to {high:g}")
         return values
 

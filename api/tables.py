@@ -69,7 +69,7 @@ def read_columns(
     if not lines:
         raise TableError(f"{path} has no rows of data; give rows of {', '.join(required)}.")
     columns = {
-        name: Column(path, name, cells[at::width], lines, headings[at].strip())
+        name: Column(path, name, cells[at::width], lines, headings[at].strip(), separator != ";")
         for name, at in places.items()
     }
     return {n: column for n, column in columns.items() if n in required or not column.is_empty()}
@@ -86,6 +86,11 @@ def read_grid(path: str | Path) -> list[Row]:
     )
     content = _without_titles(_content(_unambiguous(path, rows, separator, range(2, len(text)))))
     return _without_totals([Row(line, [cell.strip() for cell in cells]) for line, cells in content])
+
+
+def has_plain_points(path: str | Path) -> bool:
+    """Spreadsheets separate with semicolons in the places where 2.500 is over two thousand."""
+    return _separator(path, read_text(path)) != ";"
 
 
 def has_header(path: str | Path, names: Names) -> bool:

@@ -27,7 +27,7 @@ def merged_demands(network: Network, demands: Demands) -> Demands:
         )
     size = len(network.ids)
     pairs, pair_of = np.unique(source * size + target, return_inverse=True)
-    return Demands(pairs // size, pairs % size, np.bincount(pair_of, rate))
+    return Demands(pairs // size, pairs % size, np.bincount(pair_of, rate).astype(float))
 
 
 def generated_demands(

@@ -84,7 +84,7 @@ def assemble(draft: Draft, seed: int = 1) -> tuple[Network, str]:
         delay=_delays(least_by_link(delay), lengths, origin, notes),
         capacity=_capacities(draft.name, capacity, link_of, notes),
         positions=_flattened(places, draft.geographic),
-        demands=Demands(*np.empty((2, 0), np.int64), np.empty(0)),
+        demands=Demands(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)),
         assumptions=tuple(notes),
     )
     if draft.demands is None:

@@ -47,7 +47,8 @@ def draw_network(
             label = f"route from {start} to {end}"
             axes.plot(*places[stops].T, color=_ROUTE_COLOUR, linewidth=9, zorder=1, label=label)
             figure.legend(loc="outside lower center", frameon=False)
-        axes.scatter(*places.T, s=np.clip(1500 / count, 3, 36), color="0.15", zorder=3)
+        x, y = places.T
+        axes.scatter(x, y, s=np.clip(1500 / count, 3, 36), color="0.15", zorder=3)
         for node in range(count) if count <= _MOST_LABELS else stops[:1] + stops[-1:]:
             axes.annotate(
                 _short_label(network, node),

@@ -81,7 +81,7 @@ def test_forms_of_one_edge_list(saved, text):
 
 
 def test_weights_are_lengths_and_letter_case_is_ignored(saved):
-    network = read_network(saved("source,target,weight\nPori,Oulu,1\nOULU,Ii,3\n"))
+    network = read_network(saved("source,target,weight\nPori,Oulu,1\nＯULU,Ii,3\n"))
     assert (network.ids, network.delay.tolist()) == (("Pori", "Oulu", "Ii"), [5, 13])
 
 
@@ -140,6 +140,7 @@ def test_forms_of_one_demand_table(saved, text):
         (",Pori,Kemi\nPori,0,1\n", "line 1: n.gml has no node 'Kemi'"),
         (",0,1\n0,0,1\nPori,0,1\n", "two rows for one node"),
         (",0,1\n0,0,-1\n", "line 2: a rate is '-1'"),
+        (";0;1\n0;0;2.500\n1;900;0\n", "could mean two things"),
         ("source,target,speed\n0,1,1\n", "the header has no rate"),
         ("source,target,rate\n0,1,0\n", "No demand has a rate"),
         ("0,1,1,1\n" * 4, "4 rows of 4 cells, for 5 nodes"),

@@ -61,6 +61,7 @@ def test_thousands_are_read_where_the_column_leaves_no_doubt(saved):
         ("slot,rate\n1\n", "line 2: rate is empty"),
         ("slot,rate\n1,0,5\n", "line 2: there are 3 cells"),
         ("slot;rate\n1;1,250\n", "line 2: rate is '1,250'; that could mean two things"),
+        ("slot;rate\n1;1.250\n", "line 2: rate is '1.250'; that could mean two things"),
         ("slot;rate\n2.000;1\n", "write 2000 or 2.0000"),
         ("slot,time,rate\n1,1,1\n", "line 1: two columns give slot"),
         ("slot,speed\n1,1\n", "line 1: the header has no rate"),
