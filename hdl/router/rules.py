@@ -4,10 +4,16 @@ ROUTE_SLOTS = 8
 """Routes that a source keeps for a flow. Data takes them in turn, and several may be the same."""
 MARGIN_SHIFT = 5
 """A new route replaces the dearest if it is cheaper by more than 2^-5 of that one's cost."""
-ALERT_ACKS = 16
-"""A flow that is new, or has lost a route, measures with every packet until it has so many."""
+SIMILAR_SHIFT = 3
+"""Otherwise it takes an empty slot, if it is within 2^-3 of the dearest's cost."""
+ALERT_ACKS = 32
+"""A flow that is new, or has lost a route, explores with every packet until it has so many."""
 QUIET_PERIOD = 128
 """Otherwise, one smart packet and one guided one go with every so many data packets."""
+CHECK_SHIFT = 1
+"""A guided one also goes with the first data packet after 2^1 timeouts without one."""
+RETRY_SHIFT = 4
+"""While a packet is held for want of a route, a smart packet goes every 2^-4 of the timeout."""
 
 SMART_BURST = 16
 """Smart packets that a link may bring in a row, before its rate is limited."""
@@ -19,3 +25,8 @@ DEFAULT_LOSS_WEIGHT = 64
 """In the goal G = a·delay + b·loss, for a class whose a and b are both given as 0."""
 HOP_CYCLES = 32
 """Added to each hop's delay, for the time that it takes to cross an idle router."""
+
+CONTROL_PACKETS = 32
+"""Smart packets and acknowledgments that may wait for an output."""
+RESERVED_FOR_ACKS = 16
+"""Of those places, so many are closed to smart packets."""

@@ -1,0 +1,1 @@
+"""The cognitive packet router: its rules as kernels, and its bench."""

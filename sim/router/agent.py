@@ -1,0 +1,143 @@
+"""The source agent's rules. Times are in cycles.
+
+A flow is a `FLOW` record and a cost for each of its ROUTE_SLOTS routes. For the data packet at
+the head of the local queue the agent calls `notice_timeout` and `take_route`; then `probes` if
+there was a route, or `wait_for_route` if not. An acknowledgment goes to `refresh` if it is guided,
+and otherwise to `offer_route`.
+"""
+
+from ...hdl.router.rules import (
+    ALERT_ACKS,
+    CHECK_SHIFT,
+    MARGIN_SHIFT,
+    QUIET_PERIOD,
+    RETRY_SHIFT,
+    ROUTE_SLOTS,
+    SIMILAR_SHIFT,
+)
+from ..kernels import Integers, kernel
+from .records import NONE, Record, record_type
+
+EMPTY = 0
+"""The cost of a slot with no route."""
+FLOW = record_type("turn guided_turn guided_slot guided_at alert since_probe given_up")
+"""`guided_slot` is NONE unless a guided packet is out. `alert` counts acknowledgments down."""
+
+
+@kernel
+def start_flow(flow: Record, costs: Integers, now: int) -> None:
+    flow.turn = flow.guided_turn = flow.since_probe = flow.given_up = 0
+    flow.guided_slot, flow.guided_at, flow.alert = NONE, now, ALERT_ACKS
+    for slot in range(ROUTE_SLOTS):
+        costs[slot] = EMPTY
+
+
+@kernel
+def notice_timeout(flow: Record, costs: Integers, now: int, timeout: int) -> None:
+    """A flow's routes share most of their links, so when one is dead the flow starts afresh."""
+    if flow.guided_slot != NONE and now - flow.guided_at >= timeout:
+        start_flow(flow, costs, now)
+
+
+@kernel
+def take_route(flow: Record, costs: Integers) -> int:
+    """The slot for a data packet, or NONE."""
+    slot = _next_filled(costs, flow.turn)
+    if slot != NONE:
+        flow.turn = slot
+    return slot
+
+
+@kernel
+def probes(flow: Record, costs: Integers, now: int, timeout: int) -> tuple[bool, int]:
+    """With a data packet: whether a smart packet goes, and the slot for a guided one, or NONE."""
+    flow.since_probe = (flow.since_probe + 1) % QUIET_PERIOD
+    due = flow.since_probe == 0
+    smart = due or flow.alert > 0
+    unchecked = now - flow.guided_at >= timeout << CHECK_SHIFT
+    if flow.guided_slot != NONE or not (due or unchecked):
+        return smart, NONE
+    flow.guided_slot = flow.guided_turn = _next_filled(costs, flow.guided_turn)
+    flow.guided_at = now
+    return smart, flow.guided_slot
+
+
+@kernel
+def wait_for_route(node: Record, flow: Record, now: int, timeout: int) -> bool:
+    """For a packet with no route: whether a smart packet goes now.
+
+    The packet is dropped if `flow.given_up`, and otherwise stays at the head of the queue.
+    `node.held_since` is NONE when a packet gets there.
+    """
+    ask = node.held_since == NONE or now - node.asked_at >= timeout >> RETRY_SHIFT
+    if node.held_since == NONE:
+        node.held_since = now
+    if ask:
+        node.asked_at = now
+    if now - node.held_since >= timeout:
+        flow.given_up = 1
+    return ask
+
+
+@kernel
+def refresh(flow: Record, costs: Integers, slot: int, cost: int) -> None:
+    if flow.guided_slot == slot:
+        costs[slot], flow.guided_slot = cost, NONE
+
+
+@kernel
+def offer_route(flow: Record, costs: Integers, cost: int) -> int:
+    """The slot in which to keep a newly acknowledged route, or NONE.
+
+    Routes are never compared, but one whose cost equals a slot's is taken to be `known`. Costs
+    repeat only where queues are empty, so a calm flow keeps few routes, which are soon all
+    remeasured, and a congested one fills its slots, and so moves an eighth of its data at a time.
+    """
+    dearest, empty, known = 0, NONE, False
+    for slot in range(ROUTE_SLOTS):
+        if costs[slot] == EMPTY:
+            empty = slot
+        elif costs[slot] > costs[dearest]:
+            dearest = slot
+        known = known or costs[slot] == cost
+    worst = costs[dearest]
+    similar = abs(cost - worst) <= worst >> SIMILAR_SHIFT
+
+    if _beats(cost, worst):
+        _empty(flow, costs, dearest)
+        chosen = NONE if known and similar else dearest
+    else:
+        chosen = empty if worst == EMPTY or (similar and not known) else NONE
+
+    if flow.alert:
+        # Early routes are random walks, and a small flow would take long to replace them singly.
+        for slot in range(ROUTE_SLOTS):
+            if _beats(cost, costs[slot]):
+                _empty(flow, costs, slot)
+        flow.alert -= 1
+    flow.given_up = 0
+    if chosen != NONE:
+        costs[chosen] = cost
+    return chosen
+
+
+@kernel
+def _beats(cost: int, other: int) -> bool:
+    return cost < other - (other >> MARGIN_SHIFT)
+
+
+@kernel
+def _empty(flow: Record, costs: Integers, slot: int) -> None:
+    """A guided packet that is out on this slot's route no longer counts."""
+    costs[slot] = EMPTY
+    if flow.guided_slot == slot:
+        flow.guided_slot = NONE
+
+
+@kernel
+def _next_filled(costs: Integers, after: int) -> int:
+    for step in range(1, ROUTE_SLOTS + 1):
+        slot = (after + step) % ROUTE_SLOTS
+        if costs[slot] != EMPTY:
+            return slot
+    return NONE
