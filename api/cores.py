@@ -94,6 +94,18 @@ CORES = {
                 "timing": "lower --ports or --buffer-cells",
             },
         ),
+        Core(
+            "router",
+            "Cognitive packet router: carries payloads by routes that it learns.",
+            parameters="neuroswitch.hdl.router.parameters:RouterParameters",
+            component="neuroswitch.hdl.router.router:Router",
+            bench="neuroswitch.sim.router.bench",
+            advice={
+                "logic": "lower --ports, --destinations or --qos-classes",
+                "bram": "lower --queue-beats, --destinations or --ports",
+                "timing": "lower --ports or --destinations",
+            },
+        ),
     ]
 }
 

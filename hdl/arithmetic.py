@@ -125,3 +125,8 @@ def look_up(table: Sequence[int], index: Value) -> Value:
 def count_ones(bits: Value) -> Value:
     half = len(bits) // 2
     return count_ones(bits[:half]) + count_ones(bits[half:]) if half else bits
+
+
+def saturate(value: Value, bits: int) -> Value:
+    """An unsigned `value`, held at the most that `bits` can say."""
+    return Mux(value[bits:].any(), 2**bits - 1, fit(value, bits))

@@ -49,7 +49,9 @@ class RouterParameters(Parameters):
         super().__post_init__()
         if self.entries is None:
             many = self.destinations > 32
-            self._settle("entries", 1 << ceil_log2(self.destinations) if many else self.destinations)
+            self._settle(
+                "entries", 1 << ceil_log2(self.destinations) if many else self.destinations
+            )
         if self.buffer_beats is None:
             # The switch gives one queue at most half of what is left beside a whole frame.
             needed = 2 * self.queue_beats + 2 * self.frame_beats + 16 * (self.ports + 8)

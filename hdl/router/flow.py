@@ -1,0 +1,107 @@
+"""The source agent's rules for one flow, as steps on its record."""
+
+from typing import Any
+
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib.data import StructLayout
+from amaranth.utils import exact_log2
+
+from ..pipeline import register
+from ..wta.choosing import after, choose, choose_from_either, one_hot
+from .mailbox import COST_BITS
+from .route_store import SLOT_BITS
+from .rules import ALERT_ACKS, CHECK_SHIFT, MARGIN_SHIFT, QUIET_PERIOD, ROUTE_SLOTS, SIMILAR_SHIFT
+
+FLOW = StructLayout(
+    {
+        "filled": ROUTE_SLOTS,
+        "turn": SLOT_BITS,
+        "guided_turn": SLOT_BITS,
+        "guided_out": 1,  # On the route of `guided_turn`.
+        "guided_at": 32,
+        "alert": ALERT_ACKS.bit_length(),
+        "since_probe": exact_log2(QUIET_PERIOD),
+        "given_up": 1,
+    }
+)
+
+
+class Flow:
+    """The record of the flow in hand. Each method is one cycle's work, in the caller's state.
+
+    `overdue`, `unchecked` and the next slots follow the record by a cycle.
+    """
+
+    def __init__(self, m: Module, now: Value, timeout: int) -> None:
+        self._m, self._now = m, now
+        self.record: Any = Signal(FLOW, name="flow")
+        flow = self.record
+        age = (now - flow.guided_at)[: len(now)]
+        self.overdue = register(m, flow.guided_out & (age >= timeout), "overdue")
+        self._unchecked = register(m, age >= timeout << CHECK_SHIFT, "unchecked")
+        self._next_slot = self._next_filled(flow.turn, "next_slot")
+        self._next_guided = self._next_filled(flow.guided_turn, "next_guided")
+
+        self._worst = Signal(COST_BITS, name="worst")
+        self._dearest = Signal(SLOT_BITS, name="dearest")
+        self._beaten = Signal(ROUTE_SLOTS, name="beaten")
+        self._known = Signal(name="known")
+
+    def _next_filled(self, turn: Value, name: str) -> Value:
+        filled = self.record.filled
+        choice, _ = choose_from_either(self._m, filled & after(turn, ROUTE_SLOTS), filled, name)
+        return register(self._m, choice.number, name)
+
+    def start(self) -> None:
+        flow = self.record
+        self._m.d.sync += [flow.eq(0), flow.guided_at.eq(self._now), flow.alert.eq(ALERT_ACKS)]
+
+    def take_route(self) -> tuple[Value, Value]:
+        """Move `turn` on for a data packet. Returns whether a smart and a guided one go with it."""
+        m, flow = self._m, self.record
+        due = flow.since_probe.all()
+        guided = ~flow.guided_out & (due | self._unchecked)
+        m.d.sync += [flow.turn.eq(self._next_slot), flow.since_probe.eq(flow.since_probe + 1)]
+        with m.If(guided):
+            m.d.sync += [
+                flow.guided_turn.eq(self._next_guided),
+                flow.guided_out.eq(1),
+                flow.guided_at.eq(self._now),
+            ]
+        return due | flow.alert.any(), guided
+
+    def begin_survey(self) -> None:
+        self._m.d.sync += [self._worst.eq(0), self._beaten.eq(0), self._known.eq(0)]
+
+    def survey(self, slot: Value, its_cost: Value, cost: Value) -> None:
+        """Compare an acknowledged route's `cost` with a slot's."""
+        m = self._m
+        with m.If(self.record.filled.bit_select(slot, 1)):
+            beats = cost + its_cost[MARGIN_SHIFT:] < its_cost
+            m.d.sync += self._beaten.bit_select(slot, 1).eq(beats)
+            m.d.sync += self._known.eq(self._known | (its_cost == cost))
+            with m.If(its_cost > self._worst):
+                m.d.sync += [self._worst.eq(its_cost), self._dearest.eq(slot)]
+
+    def is_similar(self, cost: Value) -> Value:
+        """After the survey."""
+        slack = self._worst[SIMILAR_SHIFT:]
+        return (cost <= self._worst + slack) & (self._worst <= cost + slack)
+
+    def offer_route(self, similar: Value) -> tuple[Value, Value]:
+        """Returns whether to keep the surveyed route, and in which slot."""
+        m, flow, known = self._m, self.record, self._known
+        dearest = one_hot(self._dearest, ROUTE_SLOTS)
+        replaces = (self._beaten & dearest).any()
+        empty = choose(m, ~flow.filled, "empty", shuffle=Const(-1, SLOT_BITS))
+        joins = empty.found & (~flow.filled.any() | similar & ~known)
+        keeps = Mux(replaces, ~(known & similar), joins)
+        slot = Mux(replaces, self._dearest, empty.number)
+        emptied = self._beaten & (dearest | flow.alert.any().replicate(ROUTE_SLOTS))
+        m.d.sync += [
+            flow.filled.eq(flow.filled & ~emptied | Mux(keeps, one_hot(slot, ROUTE_SLOTS), 0)),
+            flow.guided_out.eq(flow.guided_out & ~emptied.bit_select(flow.guided_turn, 1)),
+            flow.alert.eq(flow.alert - flow.alert.any()),
+            flow.given_up.eq(0),
+        ]
+        return keeps, Cat(slot)
