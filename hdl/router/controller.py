@@ -58,7 +58,7 @@ class SystemController(wiring.Component):
         self._header: Any = Signal(HEADER, name="header")
         self._ends: Any = Signal(ADDRESSES, name="ends")
         self._target = Signal(targets, name="target")
-        # The map as it came is in the lower half of a RAM, and an acknowledgment's is made above it.
+        # The map as it came is in a RAM's lower half, and an acknowledgment's is made above it.
         self._place = Signal(ceil_log2(parameters.map_words + 1), name="place")
         self._upper = Signal(name="upper")
 

@@ -35,7 +35,7 @@ class Flow:
     def __init__(self, m: Module, now: Value, timeout: int) -> None:
         self._m, self._now = m, now
         self.record: Any = Signal(FLOW, name="flow")
-        flow = self.record
+        flow: Any = self.record
         age = (now - flow.guided_at)[: len(now)]
         self.overdue = register(m, flow.guided_out & (age >= timeout), "overdue")
         self._unchecked = register(m, age >= timeout << CHECK_SHIFT, "unchecked")

@@ -1,4 +1,4 @@
-"""The output port controller: hellos go first, then smart packets and acknowledgments, then data."""
+"""The output port controller: hellos first, then smart packets and acknowledgments, then data."""
 
 from typing import Any
 

@@ -22,7 +22,8 @@ class Table:
     def __init__(self, m: Module, layout: Any, address: Value, name: str) -> None:
         ram = Ram(m, layout.size, 1 << len(address), name)
         self.word = register(m, layout(ram.read(address)), f"{name}_word")
-        self.storing, self.new = Signal(name=f"{name}_storing"), Signal(layout, name=f"{name}_new")
+        self.storing = Signal(name=f"{name}_storing")
+        self.new: Any = Signal(layout, name=f"{name}_new")
         ram.write(address, self.new, self.storing)
 
     def store(self, word: Any) -> list[Any]:

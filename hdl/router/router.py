@@ -75,7 +75,7 @@ class Router(wiring.Component):
     @property
     def PORT_NOTES(self) -> dict[str, str]:
         stream_notes = {
-            f"{name}_{field}": f"AXI4-Stream {field} of {'the local port' if 'local' in name else 'a link'}."
+            f"{name}_{field}": f"Of {'the local port' if 'local' in name else 'a link'}."
             for name in self.signature.members
             if name.endswith("_axis")
             for field in ("tvalid", "tready", "tdata", "tkeep", "tlast")
@@ -161,7 +161,7 @@ class Router(wiring.Component):
         return queue
 
     def _learn(self, m: Module) -> Value:
-        """Returns a pulse for each reward that came while a hashed table was still being cleared."""
+        """Returns a pulse for each reward that came while a hashed table was being cleared."""
         controller, spp = self.controller, self.spp
         m.submodules.mailbox = mailbox = Mailbox(self.parameters)
         wiring.connect(m, controller.lookup, spp.lookup)

@@ -4,6 +4,7 @@ from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 
+from ..arithmetic import saturate
 from ..pipeline import latch, register
 from ..wta.arbiter_parameters import Level
 from ..wta.choosing import one_hot
@@ -14,10 +15,6 @@ def level_of(low: Value, high: Value) -> Value:
     """A queue's `Level`, from its counts of cells in each class."""
     usual = Mux(low[1:].any(), Level.SEVERAL.value, low[0])
     return Mux(high.any(), Level.URGENT.value, usual)
-
-
-def saturated(count: Value, bits: int) -> Value:
-    return Mux(count[bits:].any(), 2**bits - 1, count[:bits])
 
 
 class CellScheduler(Scheduler):
@@ -44,7 +41,7 @@ class CellScheduler(Scheduler):
                 )
                 for port in range(parameters.ports)
             )
-            backlog = saturated(total, parameters.arbiter.backlog_bits)
+            backlog = saturate(total, parameters.arbiter.backlog_bits)
             m.d.comb += [
                 request.level[source].eq(latch(m, levels, asking, f"levels_{source}")),
                 request.backlog[source].eq(latch(m, backlog, asking, f"backlog_{source}")),

@@ -7,7 +7,7 @@ from functools import cached_property
 from amaranth.lib.data import ArrayLayout, StructLayout
 from amaranth.utils import ceil_log2
 
-from ..parameters import ParameterError, Parameters, choice, document, number
+from ..parameters import ParameterError, Parameters, choice, document, number, option_name
 from ..prng import LARGEST_SEED
 from .fabric import BANYAN_FAMILY, FABRICS, MOST_PORTS, Fabric, Wiring, standard_fabric
 
@@ -120,11 +120,11 @@ class ArbiterParameters(Parameters):
             raise ParameterError(
                 "--rounds is 1, but flipping's guard acts in the second; give 2 or more."
             )
-        if self.policy != "flipping" and (self.stages_per_clock, self.prng_seed) != (1, 1):
-            raise ParameterError(
-                f"--stages-per-clock and --prng-seed are for flipping; leave them out "
-                f"for --policy {self.policy}."
-            )
+        for name in ("stages_per_clock", "prng_seed"):
+            if self.policy != "flipping" and getattr(self, name) != 1:
+                raise ParameterError(
+                    f"{option_name(name)} applies only to --policy flipping; leave it out."
+                )
         assert self.switch.ports == self.ports
 
     @cached_property

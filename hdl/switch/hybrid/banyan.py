@@ -7,11 +7,10 @@ from amaranth.lib import data, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
-from ...arithmetic import fit
+from ...arithmetic import fit, saturate
 from ...pipeline import latch, register
 from ...streams import stream_of
 from ...wta.arbiter import Arbiter
-from ..cell_scheduler import saturated
 from ..data_path import DataPath
 from .parameters import HybridParameters
 
@@ -59,7 +58,7 @@ class Banyan(wiring.Component):
             m.d.comb += sent.eq(Cat(valid, self.grant.port[memory], self.cells[memory]))
 
         room = Cat(self._output(m, port, fabric.outputs[port]).replicate(2) for port in range(size))
-        backlogs = (saturated(each, parameters.arbiter.backlog_bits) for each in self.backlogs)
+        backlogs = (saturate(each, parameters.arbiter.backlog_bits) for each in self.backlogs)
         request = Cat(
             self.levels.as_value() & room.replicate(size),
             *(fit(each, parameters.arbiter.backlog_bits) for each in backlogs),
