@@ -10,13 +10,25 @@ if TYPE_CHECKING:
     from .check import check
     from .doctor import doctor
     from .gen import gen
+    from .net import net
     from .queue import queue
     from .queue_frames import queue_frames
     from .reproduce import reproduce
     from .synth import synth
     from .topo import topo
 
-__all__ = ["build", "check", "doctor", "gen", "queue", "queue_frames", "reproduce", "synth", "topo"]
+__all__ = [
+    "build",
+    "check",
+    "doctor",
+    "gen",
+    "net",
+    "queue",
+    "queue_frames",
+    "reproduce",
+    "synth",
+    "topo",
+]
 
 
 class _LazyFunctions(ModuleType):

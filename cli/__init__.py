@@ -15,6 +15,7 @@ COMMANDS = {
     "build": "Make a bitstream that tests a core on a board.",
     "queue": "Study a switch's throughput, queues and waits, slot by slot.",
     "topo": "Show what was read from a network, and what was assumed.",
+    "net": "Study learned routing on a network, beside shortest paths and others.",
     "reproduce": "Set a paper's table or figure beside ours.",
     "doctor": "List the tools found, and what to do about a missing one.",
 }

@@ -26,9 +26,9 @@ def with_parameters(
     specs = [spec for spec in fields(parameter_class) if spec.init and spec.name not in leave_out]
     types = get_type_hints(parameter_class)
 
-    def command(**arguments: Any) -> int | None:
+    def command(*positional: Any, **arguments: Any) -> int | None:
         given = {s.name: _value(s, arguments.pop(s.name)) for s in specs if s.name in arguments}
-        return run(parameter_class(**given), **arguments)
+        return run(parameter_class(**given), *positional, **arguments)
 
     _, *own = inspect.signature(run).parameters.values()
     options = [

@@ -21,7 +21,7 @@ def interval_text(interval: tuple[float, float] | None) -> str:
     return "95% interval {} to {}".format(*map(cell_text, interval)) if interval else ""
 
 
-def ranks_text(percentiles: Mapping[str, int | None]) -> str:
+def ranks_text(percentiles: Mapping[str, float | None]) -> str:
     return ", ".join(f"{rank}%: {cell_text(value)}" for rank, value in percentiles.items())
 
 

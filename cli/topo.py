@@ -15,16 +15,18 @@ _NETWORKS = (
     "A topohub name such as sndlib/abilene, a GraphML, GML or CSV file, "
     "or ring:N, mesh:RxC, torus:RxC or fattree:K."
 )
+NetworkName = Annotated[str, Parameter(help=_NETWORKS)]
+DemandFile = Annotated[
+    Path | None, Parameter(help="A CSV file: rows of source, target and rate, or a matrix.")
+]
 _COUNTS = ("nodes", "links", "components", "max_degree", "diameter", "demands")
 
 
 def topo(
-    network: Annotated[str, Parameter(help=_NETWORKS)],
+    network: NetworkName,
     /,
     *,
-    demands: Annotated[
-        Path | None, Parameter(help="A CSV file: rows of source, target and rate, or a matrix.")
-    ] = None,
+    demands: DemandFile = None,
     seed: Annotated[int, Parameter(help="Seed of the generated demands.")] = 1,
     output: StudyOutput = None,
     json: Json = False,

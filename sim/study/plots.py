@@ -37,6 +37,8 @@ class Plot:
     log_y: bool = False
     note: str = ""
     """Shown under the axes."""
+    marks: Sequence[tuple[float, str]] = ()
+    """Labelled vertical lines."""
 
 
 def plain_style() -> AbstractContextManager[None]:
@@ -73,6 +75,10 @@ def _figure(plot: Plot) -> "Figure":
             if line.band:
                 low, high = zip(*line.band, strict=True)
                 axes.fill_between(line.x, low, high, color=colour, alpha=0.2, linewidth=0)
+        for x, label in plot.marks:
+            axes.axvline(x, color="0.4", linestyle=":", linewidth=1)
+            place = {"xycoords": ("data", "axes fraction"), "ha": "right", "va": "top"}
+            axes.annotate(label, (x, 0.99), rotation=90, fontsize="small", **place)  # type: ignore[arg-type]
         if plot.log_y and any(y > 0 for line in plot.lines for y in line.y):
             axes.set_yscale("log", nonpositive="mask")
             axes.yaxis.set_major_formatter("{x:g}")

@@ -1,0 +1,79 @@
+"""`neuroswitch net`."""
+
+from collections.abc import Iterator, Mapping
+
+from neuroswitch import api
+from neuroswitch.sim.net.charts import event_text, title_of
+from neuroswitch.sim.net.parameters import NetParameters
+from neuroswitch.sim.net.result import NetResult, Outcome
+from neuroswitch.sim.study.files import json_text
+
+from .options import Json
+from .parameter_options import with_parameters
+from .progress import progress_bar
+from .report import print_table
+from .study_report import StudyOutput, cell_text, interval_text, ranks_text
+from .topo import DemandFile, NetworkName
+
+
+def _net(
+    parameters: NetParameters,
+    network: NetworkName,
+    /,
+    *,
+    demands: DemandFile = None,
+    output: StudyOutput = None,
+    json: Json = False,
+) -> None:
+    with progress_bar() as progress:
+        result = api.net(network, parameters, demands=demands, output=output, progress=progress)
+    if json:
+        print(json_text(result), end="")
+        return
+    print(f"{title_of(result)}, {result.slots:,} slots\n")
+    print_table([(name, cell_text(value), note) for name, value, note in _rows(result)])
+    print()
+    for outcome in result.events:
+        print(f"Slot {outcome.slot:,}, {event_text(outcome)}: {_aftermath(outcome)}.")
+    for route in result.routes:
+        print(f"{route.share:4.0%} by {' > '.join(route.nodes)}")
+    if not result.routes:
+        print("{} has no route to {}.".format(*result.flow))
+
+
+net = with_parameters(NetParameters, _net, title="Parameters of the study")
+
+
+def _rows(result: NetResult) -> Iterator[tuple[str, object, str]]:
+    if result.capacity_share is not None:
+        yield "capacity_share", result.capacity_share, f"of the LP bound, load {result.bound:.4g}"
+    yield "offered", result.offered, "in the whole run"
+    yield "delivered", result.delivered, ""
+    yield "dropped", result.dropped, _counts(result.drops)
+    yield "in_flight", result.in_flight, ""
+    yield "loss", result.loss, "from here on, in the second half"
+    yield "throughput", result.throughput, "packets a slot"
+    yield (
+        "mean_delay",
+        result.mean_delay,
+        f"slots; {interval_text(result.mean_delay_interval)}".rstrip("; "),
+    )
+    yield "median_delay", result.delay_percentiles["50"], ranks_text(result.delay_percentiles)
+    yield "reordered", result.reordered, ""
+    yield "overhead", result.overhead, "of smart packets and acknowledgments, over data"
+    yield "peak_utilisation", result.peak_utilisation, ""
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name}: {count:,}" for name, count in counts.items() if count)
+
+
+def _aftermath(outcome: Outcome) -> str:
+    cut_off = f"; {outcome.cut_off:,} have no path" if outcome.cut_off else ""
+    if not outcome.affected:
+        return f"no connected demand lost its route{cut_off}"
+    hit = f"{outcome.affected:,} connected demands lost data"
+    if outcome.unrecovered:
+        return f"{hit}, and {outcome.unrecovered:,} have not delivered again{cut_off}"
+    times = f"{cell_text(outcome.median_recovery)} slots, and all in {cell_text(outcome.recovery)}"
+    return f"{hit}; half recovered in {times}{cut_off}"

@@ -1,0 +1,122 @@
+"""From a network and the user's choices to a scenario, with routers sized to the network."""
+
+import numpy as np
+from amaranth.utils import ceil_log2
+
+from ...hdl.parameters import ParameterError, Parameters
+from ...hdl.router.packet import HOP
+from ...hdl.router.parameters import RouterParameters
+from ...hdl.router.rules import ROUTE_SLOTS
+from ...hdl.spp import SppParameters
+from ..spp.learning import entry_size
+from ..topology.bounds import shortest_path_scale
+from ..topology.network import Network
+from .events import read_events, read_flow
+from .parameters import USUAL_LOAD, NetParameters
+from .scenario import LEARNING, Event, Scenario
+
+_USUAL = RouterParameters()
+_USUAL_RECOMPUTE = 1000
+_HELLO_SLOTS, _TIMEOUT_SLOTS = 128, 2048
+_LARGEST_CAM = 32
+_WIDEST_CAPACITY = 1000
+_MOST_TABLE_BYTES = 2**31
+
+
+def plan(network: Network, parameters: NetParameters) -> Scenario:
+    events, cycles = read_events(network, parameters), parameters.slot_cycles
+    control_cycles = max(1, round((parameters.control_share or 1) * cycles))
+    routers = _sized_routers(network, parameters, events, control_cycles)
+    _check_limits(network, parameters.routing, routers)
+    load = parameters.load or USUAL_LOAD
+    return Scenario(
+        network=network,
+        routing=parameters.routing,
+        rates=network.demands.rate * shortest_path_scale(network) * load,
+        slots=parameters.slots,
+        seed=parameters.seed,
+        events=events,
+        routers=routers,
+        slot_cycles=cycles,
+        control_cycles=control_cycles,
+        source_packets=parameters.source_buffer,
+        limit_local=parameters.local_port == "line-rate",
+        recompute_slots=_USUAL_RECOMPUTE if parameters.recompute is None else parameters.recompute,
+        watched=read_flow(network, parameters.flow),
+    )
+
+
+def _most(kind: type[Parameters], name: str) -> int:
+    return kind.__dataclass_fields__[name].metadata["range"][1]
+
+
+def _sized_routers(
+    network: Network, parameters: NetParameters, events: tuple[Event, ...], control_cycles: int
+) -> RouterParameters:
+    demands, cycles = network.demands, parameters.slot_cycles
+    hops = network.hop_counts()
+    # A first route is found by a random walk, which needs room to wander.
+    roomy = max(_USUAL.hop_limit, 4 * int(hops[np.isfinite(hops)].max()))
+    hop_limit = parameters.hop_limit or min(roomy, _most(RouterParameters, "hop_limit"))
+    farthest = int(hops[demands.source, demands.target].max())
+    if parameters.routing in LEARNING and farthest > hop_limit:
+        raise ParameterError(
+            f"A demand of {network.name} needs {farthest} hops, and the limit is {hop_limit}; give "
+            f"a --hop-limit of up to {_most(RouterParameters, 'hop_limit')}, nearer demands, "
+            "or --routing shortest."
+        )
+
+    key = parameters.key or ("pair" if parameters.routing == "paper" else "destination")
+    keys = len(demands.rate) if key == "pair" else len(np.unique(demands.target))
+    # The hash spreads consecutive addresses evenly, but pairs only roughly.
+    spread = 2 * keys if key == "pair" else len(network.ids) + 1
+    entries = keys if keys <= _LARGEST_CAM else 1 << ceil_log2(spread)
+    flows = int(np.bincount(demands.source).max())
+
+    slowest = network.delay.max() * max([1, *(e.amount for e in events if e.kind == "slow")])
+    round_trip = 2 * (min(hop_limit, len(network.ids)) * network.delay.mean() + slowest)
+    timeout = parameters.timeout or max(_TIMEOUT_SLOTS, round(2 * round_trip))
+    longest_hop = int((slowest + parameters.buffer / network.capacity.min()) * cycles)
+    tick_shift = min(12, max(0, longest_hop.bit_length() - HOP["delay"].width))
+    usual_hop = int(np.median(network.delay) * cycles) >> tick_shift
+    return RouterParameters(
+        destinations=parameters.destinations or min(flows, _most(RouterParameters, "destinations")),
+        entries=parameters.entries or min(entries, _most(RouterParameters, "entries")),
+        hop_limit=hop_limit,
+        rule="paper" if parameters.routing == "paper" else "adaptive",
+        key=key,
+        payload_beats=cycles,
+        queue_beats=parameters.buffer * cycles,
+        hello_cycles=_HELLO_SLOTS * cycles,
+        timeout_cycles=min(timeout * cycles, _most(RouterParameters, "timeout_cycles")),
+        smart_interval=control_cycles,
+        tick_shift=tick_shift,
+        # Long links would otherwise earn rewards too small to tell apart.
+        reward_shift=max(_USUAL.reward_shift, 12 + usual_hop.bit_length()),
+    )
+
+
+def _check_limits(network: Network, routing: str, routers: RouterParameters) -> None:
+    if max(network.capacity.max(), 1 / network.capacity.min()) > _WIDEST_CAPACITY:
+        raise ParameterError(
+            f"A link of {network.name} has over {_WIDEST_CAPACITY:,} times the median capacity, or "
+            f"under 1/{_WIDEST_CAPACITY:,} of it; give capacities within that range."
+        )
+    size, widest = len(network.ids), int(network.degrees.argmax())
+    table_bytes = 16 * size * len(network.arcs)
+    if routing in LEARNING:
+        if network.degrees[widest] > _most(SppParameters, "ports"):
+            raise ParameterError(
+                f"Node {network.describe(widest)} has {network.degrees[widest]} links, and a "
+                f"processor has at most {_most(SppParameters, 'ports')} ports; split the node, "
+                "or give --routing shortest, ecmp or q-routing."
+            )
+        flows = np.minimum(np.bincount(network.demands.source), routers.destinations).sum()
+        words = sum(entry_size(ports) + 3 for ports in network.degrees.tolist())
+        table_bytes = 8 * words * routers.entries + flows * ROUTE_SLOTS * (routers.hop_limit + 16)
+    if table_bytes > _MOST_TABLE_BYTES:
+        fewer = "fewer --entries or --destinations" if routing in LEARNING else "fewer links"
+        raise ParameterError(
+            f"The routers of {network.name} would need {table_bytes / 2**30:.1f} GB for their "
+            f"tables, and the limit is {_MOST_TABLE_BYTES // 2**30} GB; give {fewer}."
+        )

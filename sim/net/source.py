@@ -1,0 +1,126 @@
+"""Where data enters the model: each node's local queue, and the agent at its head."""
+
+from ..kernels import kernel
+from ..router import agent
+from ..router.records import NONE, Record
+from .links import DUMB, SMART, count_loss, new_packet, schedule
+from .state import LEARNED, NO_ROUTE, SOURCE_FULL, State
+
+_PACKETS_AT_ONCE = 3
+"""Data, a smart packet and a guided one."""
+
+
+@kernel
+def offer(state: State, demand_index: int, now: int) -> None:
+    demand, room = state.demands[demand_index], state.local_queues.shape[1]
+    node = state.nodes[demand.source]
+    demand.offered += 1
+    if node.waiting == room:
+        count_loss(state, demand_index, SOURCE_FULL, now)
+        return
+    last = state.local_queues[demand.source, (node.first_waiting + node.waiting) % room]
+    last.demand, last.born, last.sequence = demand_index, now, demand.offered
+    if not node.waiting:
+        state.busy_nodes[state.run[0].busy_nodes] = demand.source
+        state.run[0].busy_nodes += 1
+    node.waiting += 1
+
+
+@kernel
+def serve_sources(state: State, now: int) -> bool:
+    """Send what may go in this slot. Returns False if it stopped for want of free packets."""
+    run, place = state.run[0], 0
+    while place < run.busy_nodes:
+        node, queue = (
+            state.nodes[state.busy_nodes[place]],
+            state.local_queues[state.busy_nodes[place]],
+        )
+        while node.waiting and node.sends_at <= now:
+            if run.free_packets < _PACKETS_AT_ONCE:
+                return False
+            if not _serve(state, node, queue[node.first_waiting], now):
+                break
+            node.sends_at, node.held_since = now + state.settings[0].local_cycles, NONE
+            node.waiting -= 1
+            node.first_waiting = node.first_waiting + 1 if node.waiting else 0
+            if node.first_waiting == len(queue):
+                node.first_waiting = 0
+        if node.waiting:
+            place += 1
+        else:
+            run.busy_nodes -= 1
+            state.busy_nodes[place] = state.busy_nodes[run.busy_nodes]
+    return True
+
+
+@kernel
+def _serve(state: State, node: Record, head: Record, now: int) -> bool:
+    """Returns whether the packet at the head of the local queue has left it."""
+    slot = NONE
+    if state.settings[0].method == LEARNED:
+        flow_index = _claim_flow(state, node, head.demand, now)
+        slot = _consult_agent(state, node, flow_index, now)
+        if slot == NONE:
+            if state.flows[flow_index].given_up:
+                count_loss(state, head.demand, NO_ROUTE, now)
+            return state.flows[flow_index].given_up > 0
+    index = new_packet(state, DUMB, head.demand, now)
+    state.packets[index].born, state.packets[index].sequence = head.born, head.sequence
+    if slot != NONE:
+        _copy_route(state, index, slot)
+    schedule(state, index, state.run[0].slot)
+    return True
+
+
+@kernel
+def _consult_agent(state: State, node: Record, flow_index: int, now: int) -> int:
+    """Send the smart packets that go with a data packet. Returns its route's slot, or NONE."""
+    flow, costs = state.flows[flow_index], state.costs[flow_index]
+    timeout, guided_slot = state.settings[0].timeout_cycles, NONE
+    agent.notice_timeout(flow, costs, now, timeout)
+    slot = agent.take_route(flow, costs)
+    if slot == NONE:
+        smart = agent.wait_for_route(node, flow, now, timeout)
+    else:
+        smart, guided_slot = agent.probes(flow, costs, now, timeout)
+    if smart:
+        _send_smart(state, state.flow_demands[flow_index], NONE, now)
+    if guided_slot != NONE:
+        _send_smart(state, state.flow_demands[flow_index], guided_slot, now)
+    return slot
+
+
+@kernel
+def _claim_flow(state: State, node: Record, demand_index: int, now: int) -> int:
+    """A demand without a flow takes the next of its node's, in rotation."""
+    demand = state.demands[demand_index]
+    if demand.flow == NONE:
+        demand.flow = node.first_flow + node.next_flow
+        node.next_flow = (node.next_flow + 1) % node.flows
+        if state.flow_demands[demand.flow] != NONE:
+            state.demands[state.flow_demands[demand.flow]].flow = NONE
+        state.flow_demands[demand.flow] = demand_index
+        agent.start_flow(state.flows[demand.flow], state.costs[demand.flow], now)
+    return demand.flow
+
+
+@kernel
+def _send_smart(state: State, demand_index: int, guided_slot: int, now: int) -> None:
+    index = new_packet(state, SMART, demand_index, now)
+    state.maps[index, 0].node = state.demands[demand_index].source
+    if guided_slot != NONE:
+        state.packets[index].guided, state.packets[index].slot = 1, guided_slot
+        _copy_route(state, index, guided_slot)
+    state.run[0].smart_sent += 1
+    schedule(state, index, state.run[0].slot)
+
+
+@kernel
+def _copy_route(state: State, index: int, slot: int) -> None:
+    """Write the links of one of its flow's routes into a packet's map."""
+    demand = state.demands[state.packets[index].demand]
+    node, hops = demand.source, 0
+    while node != demand.destination:
+        link = state.nodes[node].first_link + state.routes[demand.flow, slot, hops]
+        node, hops = state.links[link].head, hops + 1
+        state.maps[index, hops].link = link
