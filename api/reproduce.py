@@ -30,6 +30,7 @@ ENTRIES = {
     "figure-4.8": Entry("Brown 1991: greedy, analog and optimal", "curves:performance_range"),
     "figure-4.9": Entry("Brown 1991: control architectures", "curves:architectures"),
     "spp-cases": Entry("Kocak et al. 2003: the two worked cases", "processor:worked_cases", ()),
+    "network-test": Entry("Kocak et al. 2003: the network test", "routing:network_test", ()),
 }
 
 
