@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Callable
 
-from . import arbiter, hybrid, queue, spp, switch, wta
+from . import arbiter, hybrid, net, queue, spp, switch, wta
 from .page import rewrite
 
 PARTS: dict[str, Callable[[], str]] = {
@@ -19,6 +19,11 @@ PARTS: dict[str, Callable[[], str]] = {
     "switch": switch.against_the_peer,
     "hybrid-memory": hybrid.memory,
     "hybrid-fpga": hybrid.fpga,
+    "net-capacity": net.capacity,
+    "net-delay": net.light_load,
+    "net-convergence": net.convergence,
+    "net-recovery": net.recovery,
+    "net-speed": net.speed,
 }
 
 if unknown := [name for name in sys.argv[1:] if name not in PARTS]:

@@ -21,7 +21,9 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("name", ["spp.md", "arbiter.md", "wta.md", "switch.md", "hybrid.md"])
+@pytest.mark.parametrize(
+    "name", ["spp.md", "arbiter.md", "wta.md", "switch.md", "hybrid.md", "net.md"]
+)
 def test_python_in_the_manual_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = python_blocks(ROOT / "docs" / name)

@@ -1,5 +1,7 @@
 """Smart packets and acknowledgments in the model: the router's rules, applied to its state."""
 
+import numpy as np
+
 from ..kernels import Integers, kernel
 from ..router import hop
 from ..router.agent import offer_route, refresh
@@ -31,6 +33,17 @@ def _write_key(settings: Record, demand: Record, key: Integers) -> Integers:
 
 
 @kernel
+def visit(state: State, index: int, place: int, node: int) -> None:
+    state.maps[index, place].node = node
+    state.visited[index, node >> 6] |= np.int64(1) << (node & 63)
+
+
+@kernel
+def _has_visited(state: State, index: int, node: int) -> bool:
+    return state.visited[index, node >> 6] >> (node & 63) & 1 > 0
+
+
+@kernel
 def take_smart(state: State, index: int, node: int) -> int:
     """Returns the link on which it goes on, or its acknowledgment goes back. NONE loses it."""
     packet = state.packets[index]
@@ -55,24 +68,26 @@ def _forward(state: State, index: int, node: int) -> int:
     if packet.guided:
         link_index = entries[here + 1].link
     else:
-        link_index = _explore(state, packet, entries, node)
+        link_index = _explore(state, index, node)
         if link_index == NONE:
             return NONE
     link, entry = state.links[link_index], entries[here + 1]
     packet.position += 1
-    first_visit = hop.place_of(entries, here, link.head)
-    if first_visit != NONE:
-        entries[here + 1] = entries[first_visit]
+    if _has_visited(state, index, link.head):
+        entries[here + 1] = entries[hop.place_of(entries, here, link.head)]
         return link_index
-    entry.node, entry.link, entry.previous = link.head, link_index, here
+    visit(state, index, here + 1, link.head)
+    entry.link, entry.previous = link_index, here
     waiting = state.queues[link_index, DATA].length * link.data_time >> FINE_BITS
     drops = hop.recent_drops(link, packet.at, settings.hello_cycles)
-    hop.measure(entry, waiting, link.delay, drops, settings.tick_shift)
+    slowness = max(0, (link.data_time >> FINE_BITS) - settings.slot_cycles)
+    hop.measure(entry, waiting, link.delay + slowness, drops, settings.tick_shift)
     return link_index
 
 
 @kernel
-def _explore(state: State, packet: Record, entries: Records, node: int) -> int:
+def _explore(state: State, index: int, node: int) -> int:
+    packet = state.packets[index]
     router, demand = state.nodes[node], state.demands[packet.demand]
     adaptive = state.settings[0].adaptive > 0
     avoid, straight, in_port = 0, NONE, router.ports
@@ -82,7 +97,7 @@ def _explore(state: State, packet: Record, entries: Records, node: int) -> int:
         link = state.links[router.first_link + port]
         if link.up and link.head == demand.destination:
             straight = port
-        if adaptive and hop.place_of(entries, packet.position, link.head) != NONE:
+        if adaptive and _has_visited(state, index, link.head):
             avoid |= 1 << port
     rule, table = state.tables.rules[node], _table_of(state, node)
     key = _write_key(state.settings[0], demand, state.tables.key)

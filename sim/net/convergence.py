@@ -9,12 +9,15 @@ from ..kernels import Integers, kernel, runner
 from ..router.records import NONE
 from ..topology.network import Demands, Network, Reals
 from .model import routes_of
+from .parameters import NetParameters
+from .plan import plan, shifts
 from .scenario import Scenario
 from .setup import first_state_of
 from .slots import advance
 from .state import State
 
 _SPOILING = 10
+_HOP_LIMIT = 64
 _SLOT_CYCLES = 1 << 24
 """So long that every link takes one slot, whatever its cost, and few slots are idle."""
 _TIMEOUT_SLOTS = 4096
@@ -46,14 +49,17 @@ def _probe(state: State, smart_packets: int, slot: Integers, demand: Integers) -
 
 
 def converge(
-    scenario: Scenario,
+    network: Network,
     costs: Reals,
     pairs: int,
+    routing: str = "learned",
     learning: tuple[int, ...] = (50, 300),
-    relearning: tuple[int, ...] = (50, 300),
+    relearning: tuple[int, ...] = (50, 100),
 ) -> Convergence:
     """Over random connected pairs, each in a new network. `costs` has one for each link."""
-    network, random = scenario.network, np.random.default_rng(scenario.seed)
+    sizes = NetParameters(routing=routing, hop_limit=_HOP_LIMIT, destinations=1, entries=1)
+    scenario = plan(network, sizes)
+    random = np.random.default_rng(scenario.seed)
     cycles = np.rint(costs * _LEAST_COST / costs.min()).astype(np.int64)
     linked = np.flatnonzero(network.degrees)
     ratios = []
@@ -78,8 +84,8 @@ def _one_pair(scenario: Scenario, cycles: Integers, *phases: tuple[int, ...]) ->
     state, ratios = first_state_of(scenario), []
     settings, links = state.settings[0], scenario.port_arcs // 2
     settings.slot_cycles, settings.timeout_cycles = _SLOT_CYCLES, _TIMEOUT_SLOTS * _SLOT_CYCLES
-    settings.smart_interval = settings.tick_shift = 0
-    settings.reward_shift = 15 + int(np.median(cycles)).bit_length()
+    settings.smart_interval = 0
+    settings.tick_shift, settings.reward_shift = shifts(_SPOILING * cycles.max(), np.median(cycles))
     state.links["data_time"] = state.links["control_time"] = 0
     for counts in phases:
         state.links["delay"] = cycles[links] - HOP_CYCLES
@@ -96,7 +102,9 @@ def _best_links(network: Network, cycles: Integers) -> list[int]:
     from scipy.sparse.csgraph import dijkstra
 
     source, node = network.demands.source[0], network.demands.target[0]
-    _, before = dijkstra(network.matrix(cycles * 1.0), indices=source, return_predecessors=True)
+    _, before = dijkstra(
+        network.matrix(cycles.astype(float)), indices=source, return_predecessors=True
+    )
     path = []
     while node != source:
         ends = sorted((node, before[node]))

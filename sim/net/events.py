@@ -13,11 +13,9 @@ from .scenario import Event
 _AMOUNTS = {"slow": ("F", "factor", 1, 100), "lose": ("P", "share", 0, 1)}
 
 
-def read_events(network: Network, parameters: NetParameters) -> tuple[Event, ...]:
+def read_events(network: Network, parameters: NetParameters, slots: int) -> tuple[Event, ...]:
     events = [
-        _event(network, kind, text, parameters.slots)
-        for kind in EVENTS
-        for text in getattr(parameters, kind)
+        _event(network, kind, text, slots) for kind in EVENTS for text in getattr(parameters, kind)
     ]
     # A link that is restored and harmed in one slot ends up harmed.
     return tuple(sorted(events, key=lambda event: (event.slot, event.kind != "restore")))

@@ -40,7 +40,9 @@ class NetParameters(Parameters):
     flow: str | None = field(
         default=None, metadata={"help": "A,B is the demand to show. By default the largest."}
     )
-    slots: int = number(60_000, 100, 10**9, "Length of the run. Averages are of its second half.")
+    slots: int | None = number(
+        None, 100, 10**9, "Length of the run. By default 60,000 packet times of the busiest link."
+    )
     seed: int = number(1, 0, 2**32 - 1, "Seed of the traffic and of the routers.")
     engine: str = choice("model", tuple(ENGINES), "What simulates the network.")
     buffer: int = number(64, 1, 256, "Data packets that may wait for a link.")

@@ -6,17 +6,17 @@ from amaranth.utils import ceil_log2
 from ...hdl.parameters import ParameterError, Parameters
 from ...hdl.router.packet import HOP
 from ...hdl.router.parameters import RouterParameters
-from ...hdl.router.rules import ROUTE_SLOTS
+from ...hdl.router.rules import CONTROL_PACKETS, ROUTE_SLOTS
 from ...hdl.spp import SppParameters
 from ..spp.learning import entry_size
-from ..topology.bounds import shortest_path_scale
+from ..topology.bounds import shortest_path_loads
 from ..topology.network import Network
 from .events import read_events, read_flow
 from .parameters import USUAL_LOAD, NetParameters
 from .scenario import LEARNING, Event, Scenario
 
 _USUAL = RouterParameters()
-_USUAL_RECOMPUTE = 1000
+_USUAL_SLOTS, _USUAL_RECOMPUTE = 60_000, 1000
 _HELLO_SLOTS, _TIMEOUT_SLOTS = 128, 2048
 _LARGEST_CAM = 32
 _WIDEST_CAPACITY = 1000
@@ -24,16 +24,21 @@ _MOST_TABLE_BYTES = 2**31
 
 
 def plan(network: Network, parameters: NetParameters) -> Scenario:
-    events, cycles = read_events(network, parameters), parameters.slot_cycles
+    _check_capacities(network)
+    loads = shortest_path_loads(network).max(axis=1)
+    # A slow bottleneck leaves little traffic everywhere, so everything takes that much longer.
+    pace = min(1, float(network.capacity[loads.argmax()]))
+    slots = parameters.slots or round(_USUAL_SLOTS / pace)
+    events, cycles = read_events(network, parameters, slots), parameters.slot_cycles
     control_cycles = max(1, round((parameters.control_share or 1) * cycles))
-    routers = _sized_routers(network, parameters, events, control_cycles)
-    _check_limits(network, parameters.routing, routers)
+    routers = _sized_routers(network, parameters, events, control_cycles, pace)
+    _check_tables(network, parameters.routing, routers)
     load = parameters.load or USUAL_LOAD
     return Scenario(
         network=network,
         routing=parameters.routing,
-        rates=network.demands.rate * shortest_path_scale(network) * load,
-        slots=parameters.slots,
+        rates=network.demands.rate * (load / loads.max()),
+        slots=slots,
         seed=parameters.seed,
         events=events,
         routers=routers,
@@ -46,12 +51,23 @@ def plan(network: Network, parameters: NetParameters) -> Scenario:
     )
 
 
+def shifts(longest_hop: float, usual_hop: float) -> tuple[int, int]:
+    """The tick at which a hop's cycles fit in a map, and a scale that keeps rewards distinct."""
+    tick_shift = max(0, int(longest_hop).bit_length() - HOP["delay"].width)
+    tick_shift = min(tick_shift, _most(RouterParameters, "tick_shift"))
+    return tick_shift, max(_USUAL.reward_shift, 12 + (int(usual_hop) >> tick_shift).bit_length())
+
+
 def _most(kind: type[Parameters], name: str) -> int:
     return kind.__dataclass_fields__[name].metadata["range"][1]
 
 
 def _sized_routers(
-    network: Network, parameters: NetParameters, events: tuple[Event, ...], control_cycles: int
+    network: Network,
+    parameters: NetParameters,
+    events: tuple[Event, ...],
+    control_cycles: int,
+    pace: float,
 ) -> RouterParameters:
     demands, cycles = network.demands, parameters.slot_cycles
     hops = network.hop_counts()
@@ -74,11 +90,11 @@ def _sized_routers(
     flows = int(np.bincount(demands.source).max())
 
     slowest = network.delay.max() * max([1, *(e.amount for e in events if e.kind == "slow")])
-    round_trip = 2 * (min(hop_limit, len(network.ids)) * network.delay.mean() + slowest)
-    timeout = parameters.timeout or max(_TIMEOUT_SLOTS, round(2 * round_trip))
-    longest_hop = int((slowest + parameters.buffer / network.capacity.min()) * cycles)
-    tick_shift = min(12, max(0, longest_hop.bit_length() - HOP["delay"].width))
-    usual_hop = int(np.median(network.delay) * cycles) >> tick_shift
+    walk = min(hop_limit, len(network.ids)) * network.delay.mean()
+    round_trip = 2 * (walk + slowest + CONTROL_PACKETS / network.capacity.min())
+    timeout = parameters.timeout or round(max(_TIMEOUT_SLOTS / pace, 2 * round_trip))
+    longest_hop = slowest + parameters.buffer / network.capacity.min()
+    tick_shift, reward_shift = shifts(longest_hop * cycles, np.median(network.delay) * cycles)
     return RouterParameters(
         destinations=parameters.destinations or min(flows, _most(RouterParameters, "destinations")),
         entries=parameters.entries or min(entries, _most(RouterParameters, "entries")),
@@ -87,21 +103,26 @@ def _sized_routers(
         key=key,
         payload_beats=cycles,
         queue_beats=parameters.buffer * cycles,
-        hello_cycles=_HELLO_SLOTS * cycles,
+        hello_cycles=min(
+            round(_HELLO_SLOTS / pace) * cycles, _most(RouterParameters, "hello_cycles")
+        ),
         timeout_cycles=min(timeout * cycles, _most(RouterParameters, "timeout_cycles")),
-        smart_interval=control_cycles,
+        # At most half of a link, or the search for a node that is cut off would starve the data.
+        smart_interval=2 * control_cycles,
         tick_shift=tick_shift,
-        # Long links would otherwise earn rewards too small to tell apart.
-        reward_shift=max(_USUAL.reward_shift, 12 + usual_hop.bit_length()),
+        reward_shift=reward_shift,
     )
 
 
-def _check_limits(network: Network, routing: str, routers: RouterParameters) -> None:
+def _check_capacities(network: Network) -> None:
     if max(network.capacity.max(), 1 / network.capacity.min()) > _WIDEST_CAPACITY:
         raise ParameterError(
             f"A link of {network.name} has over {_WIDEST_CAPACITY:,} times the median capacity, or "
             f"under 1/{_WIDEST_CAPACITY:,} of it; give capacities within that range."
         )
+
+
+def _check_tables(network: Network, routing: str, routers: RouterParameters) -> None:
     size, widest = len(network.ids), int(network.degrees.argmax())
     table_bytes = 16 * size * len(network.arcs)
     if routing in LEARNING:

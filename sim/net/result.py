@@ -13,6 +13,7 @@ from .measurements import Measurements, Totals
 from .scenario import Event, Scenario
 
 _BATCHES = 10
+_SIZES = ("hop_limit", "destinations", "entries", "key", "timeout_cycles", "reward_shift")
 
 
 @dataclass(frozen=True)
@@ -96,15 +97,6 @@ def summarize(scenario: Scenario, load: float, measured: Measurements) -> NetRes
     )
     data, control = link_shares(scenario, measured)
     ends = (network.demands.source[scenario.watched], network.demands.target[scenario.watched])
-    sizes = [
-        "hop_limit",
-        "destinations",
-        "entries",
-        "key",
-        "timeout_cycles",
-        "tick_shift",
-        "reward_shift",
-    ]
     return NetResult(
         network=network.name,
         routing=scenario.routing,
@@ -134,7 +126,7 @@ def summarize(scenario: Scenario, load: float, measured: Measurements) -> NetRes
             Route(tuple(network.labels[node] for node in nodes), count / len(measured.routes))
             for nodes, count in Counter(measured.routes).most_common()
         ),
-        routers={name: getattr(scenario.routers, name) for name in sizes if scenario.learning},
+        routers={name: getattr(scenario.routers, name) for name in _SIZES if scenario.learning},
         assumptions=network.assumptions,
         scenario=scenario,
         measured=measured,

@@ -48,6 +48,7 @@ def first_state_of(scenario: Scenario) -> s.State:
         ),
         packets=_records(s.PACKET, 0),
         maps=_records(MAP_ENTRY, (0, hop_limit + 1 if learning else 1)),
+        visited=np.zeros((0, len(nodes) // 64 + 1), np.int64),
         wheel=_records(s.LIST, 1 << (int(farthest) // scenario.slot_cycles + 3).bit_length()),
         queues=_records(s.LIST, (len(links), 2)),
         local_queues=_records(s.WAITING, (len(nodes), scenario.source_packets)),
@@ -80,7 +81,8 @@ def with_more_packets(state: s.State) -> s.State:
     run = state.run[0]
     packets[-1].next, run.free_packet = run.free_packet, old
     run.free_packets += size - old
-    return state._replace(packets=packets, maps=maps)
+    visited = np.pad(state.visited, ((0, size - old), (0, 0)))
+    return state._replace(packets=packets, maps=maps, visited=visited)
 
 
 def _records(kind: np.dtype[Any], shape: int | tuple[int, int], **values: Any) -> Records:

@@ -3,6 +3,7 @@
 from ..kernels import kernel
 from ..router import agent
 from ..router.records import NONE, Record
+from .control import visit
 from .links import DUMB, SMART, count_loss, new_packet, schedule
 from .state import LEARNED, NO_ROUTE, SOURCE_FULL, State
 
@@ -107,7 +108,9 @@ def _claim_flow(state: State, node: Record, demand_index: int, now: int) -> int:
 @kernel
 def _send_smart(state: State, demand_index: int, guided_slot: int, now: int) -> None:
     index = new_packet(state, SMART, demand_index, now)
-    state.maps[index, 0].node = state.demands[demand_index].source
+    for word in range(state.visited.shape[1]):
+        state.visited[index, word] = 0
+    visit(state, index, 0, state.demands[demand_index].source)
     if guided_slot != NONE:
         state.packets[index].guided, state.packets[index].slot = 1, guided_slot
         _copy_route(state, index, guided_slot)

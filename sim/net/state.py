@@ -77,6 +77,8 @@ class State(NamedTuple):
     packets: Records
     maps: Records
     """By packet and place."""
+    visited: Integers
+    """By smart packet, a bit for each node in its map, which saves searching the map."""
     wheel: Records
     """Lists of the packets on the wires, by their slot of arrival, modulo the wheel's length."""
     queues: Records

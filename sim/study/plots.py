@@ -61,6 +61,7 @@ def render(plot: "Plot | Figure") -> bytes:
 
 def _figure(plot: Plot) -> "Figure":
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 
     with plain_style():
         figure = Figure(figsize=(7.5, 4.8), dpi=130, layout="constrained")
@@ -81,6 +82,11 @@ def _figure(plot: Plot) -> "Figure":
             axes.annotate(label, (x, 0.99), rotation=90, fontsize="small", **place)  # type: ignore[arg-type]
         if plot.log_y and any(y > 0 for line in plot.lines for y in line.y):
             axes.set_yscale("log", nonpositive="mask")
+            bottom, top = axes.get_ylim()
+            if top < 100 * bottom:
+                axes.yaxis.set_major_locator(
+                    LogLocator(subs=(1, 2, 5) if top > 5 * bottom else "all")
+                )
             axes.yaxis.set_major_formatter("{x:g}")
             axes.yaxis.set_minor_formatter("")
         else:
