@@ -9,6 +9,7 @@ from amaranth.hdl import Elaboratable
 
 from .boards import Board
 from .cached_run import run_cached
+from .floorplan import with_block_rams_pinned
 from .fit import Advice, explain_failed_placement
 from .synthesis import Netlist
 from .tools import ToolError
@@ -70,7 +71,7 @@ class MappedDesign:
         try:
             files = run_cached(
                 [*command, *options, *tuning, "--report", "report.json"],
-                self._files,
+                with_block_rams_pinned([*command, *options], self._files),
                 ["top.tim", "report.json", layout],
             )
         except ToolError as error:

@@ -19,7 +19,11 @@ def count_events(m: Module, count: Signal, event: Value) -> None:
 
 
 def count_many(m: Module, count: Signal, events: Value) -> None:
-    """As `count_events`, for events that can coincide: one for each bit of `events`."""
+    """As `count_events`, for events that can coincide: one for each bit of `events`.
+
+    It takes a cycle longer, since the events come from all over the chip.
+    """
+    events = register(m, events, f"{count.name}_gathered", reset=True)
     total = count + register(m, count_ones(events), f"{count.name}_events", reset=True)
     m.d.sync += count.eq(Mux(total[len(count) :].any(), -1, total))
 
