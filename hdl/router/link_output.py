@@ -58,6 +58,7 @@ class LinkOutput(wiring.Component):
         with m.If(moves):
             m.d.sync += [self.link.payload.eq(beat), inside.eq(~beat.tlast)]
         with m.If(moves & beat.tlast | ~moves & ~inside):
-            hello, control = valid[0] & ~(moves & turn[0]), valid[1] & ~(moves & turn[1])
+            # A control packet keeps the turn for a cycle, or data would get in before the next.
+            hello, control = valid[0] & ~(moves & turn[0]), valid[1]
             m.d.sync += turn.eq(Cat(hello, ~hello & control, ~hello & ~control))
         return m
