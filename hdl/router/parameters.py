@@ -115,4 +115,10 @@ class RouterParameters(Parameters):
 
     @property
     def timing(self) -> dict[str, int]:
-        return {"hello_period": self.hello_cycles, "timeout": self.timeout_cycles}
+        """Of packets with a map of four hops. Forwarding is from last beat in to first beat out."""
+        return {
+            "smart_forwarding": 20 + self.spp.timing["lookup_latency"],
+            "ack_interval": 16,
+            "hello_period": self.hello_cycles,
+            "timeout": self.timeout_cycles,
+        }

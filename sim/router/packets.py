@@ -68,12 +68,12 @@ class Packet:
     def decode(cls, words: Sequence[int]) -> Self:
         if len(words) < MAP_START:
             raise PacketError(f"A packet has {MAP_START} words or more, not {len(words)}.")
-        fields: dict[str, Any] = _unpack(HEADER, words[0]) | _unpack(ADDRESSES, words[1])
+        fields: dict[str, Any] = unpack(HEADER, words[0]) | unpack(ADDRESSES, words[1])
         end = MAP_START + fields.pop("hops")
         if len(words) < end:
             raise PacketError(f"The packet ends after {len(words)} words, and its map after {end}.")
         fields["kind"] = Kind(fields["kind"])
-        hops = tuple(Hop(**_unpack(HOP, word)) for word in words[MAP_START:end])
+        hops = tuple(Hop(**unpack(HOP, word)) for word in words[MAP_START:end])
         return cls(**fields, map=hops, payload=tuple(map(int, words[end:])))
 
 
@@ -92,6 +92,6 @@ def _pack(layout: StructLayout, holder: object) -> int:
     return word
 
 
-def _unpack(layout: StructLayout, word: int) -> dict[str, int]:
+def unpack(layout: StructLayout, word: int) -> dict[str, int]:
     word = int(word) & (1 << WORD_BITS) - 1
     return {name: word >> field.offset & (1 << field.width) - 1 for name, field in layout}

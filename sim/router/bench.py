@@ -1,0 +1,84 @@
+"""The cocotb bench of the exported router: its self-test, and the tests of each of its parts."""
+
+from typing import Any
+
+import cocotb
+
+from .bench_control import (
+    acknowledgments_on_all_links_at_once,
+    loops_are_erased,
+    smart_packets_follow_the_rewards,
+    smart_packets_leave_on_time,
+)
+from .bench_data import (
+    a_full_queue_drops_and_is_measured,
+    data_at_line_rate,
+    data_with_gaps_and_stalls,
+    priority_overtakes,
+)
+from .bench_links import neighbours_are_learned_and_measured
+from .bench_security import (
+    a_flood_of_garbage,
+    acknowledgments_have_room_reserved,
+    each_bad_packet_is_counted_once,
+    smart_packets_are_rate_limited,
+)
+from .bench_source import payloads_for_nobody, the_source_follows_its_rules
+from .rig import Rig
+from .source_oracle import SHORTEST_TIMEOUT, SourceOracle
+
+__all__ = [
+    "a_flood_of_garbage",
+    "a_full_queue_drops_and_is_measured",
+    "a_reset_in_mid_traffic",
+    "acknowledgments_have_room_reserved",
+    "acknowledgments_on_all_links_at_once",
+    "data_at_line_rate",
+    "data_with_gaps_and_stalls",
+    "each_bad_packet_is_counted_once",
+    "loops_are_erased",
+    "neighbours_are_learned_and_measured",
+    "payloads_for_nobody",
+    "priority_overtakes",
+    "selftest",
+    "smart_packets_are_rate_limited",
+    "smart_packets_follow_the_rewards",
+    "smart_packets_leave_on_time",
+    "the_source_follows_its_rules",
+]
+
+
+async def _some_of_everything(rig: Rig, cycles: int) -> None:
+    traffic, end = rig.traffic, rig.cycle + cycles
+    await rig.exchange(0, traffic.dumb(0, None, 1))
+    if rig.router.timeout_cycles >= SHORTEST_TIMEOUT:
+        await SourceOracle(rig).send(traffic.far[0], 0)
+    while rig.cycle < end:
+        link = traffic.pick(rig.links)
+        await rig.exchange(link, traffic.sound(link), gaps=0.1)
+    await rig.check()
+
+
+@cocotb.test()
+async def selftest(dut: Any) -> None:
+    """Packets of every kind without a reset: the trace that `gen` and `build` replay."""
+    rig = await Rig.start(dut)
+    await _some_of_everything(rig, rig.cycles)
+    rig.harness.keep({name: rows[: rig.cycles] for name, rows in rig.whole_trace().items()})
+
+
+@cocotb.test()
+async def a_reset_in_mid_traffic(dut: Any) -> None:
+    """It comes with routes and weights learned, queues full, and packets half in and half out."""
+    rig = await Rig.start(dut)
+    await _some_of_everything(rig, 0)
+    rig.stalling = [0.7] * len(rig.stalling)
+    rig.send(rig.local, rig.traffic.payload(200), tdest=rig.traffic.far[0])
+    for link in rig.links:
+        while rig.queued(link) < 200:
+            rig.send(link, rig.traffic.sound(link).encode())
+            rig.send(link, rig.traffic.spoiled(link))
+    await rig.run(150)
+    await rig.reset()
+    await rig.check()
+    await _some_of_everything(rig, rig.cycles // 2)

@@ -1,0 +1,71 @@
+"""The bench's tests of the source agent."""
+
+from typing import Any
+
+import cocotb
+import numpy as np
+
+from ...hdl.router.packet import NO_ADDRESS
+from ...hdl.router.rules import RETRY_SHIFT, ROUTE_SLOTS
+from .records import NONE
+from .rig import Rig
+from .source_oracle import SHORTEST_TIMEOUT, SourceOracle
+
+
+@cocotb.test()
+async def the_source_follows_its_rules(dut: Any) -> None:
+    """Payloads, and routes whose costs are near the margins. Most are for one flow."""
+    rig = await Rig.start(dut)
+    router, traffic, source = rig.router, rig.traffic, SourceOracle(rig)
+    if router.timeout_cycles < SHORTEST_TIMEOUT:
+        return
+    flows = [(to, traffic.pick(range(router.qos_classes))) for to in traffic.others[-3:]]
+    await source.send(*flows[0])
+    while rig.cycle < 4 * rig.cycles:
+        to, qos = flows[0] if rig.rng.random() < 0.9 else traffic.pick(flows)
+        flow, draw = source.flows.get((to, qos)), rig.rng.random()
+        costs = flow.costs[np.flatnonzero(flow.costs)].tolist() if flow else []
+        near = traffic.pick([*costs, max(costs, default=256)])
+        step = traffic.pick([0, 1, 2, 3, near >> 5, -(near >> 5), near >> 3, -(near >> 3)])
+        cost = max(64, near + step + traffic.pick([-1, 0, 0, 1]))
+        if draw < 0.6:
+            beats = min(router.payload_beats, 1 + traffic.bits(1))
+            await source.send(to, qos, beats, gaps=0.2)
+        elif draw < 0.95:
+            await source.acknowledge(to, qos, cost)
+        else:
+            out = flow.record.guided_slot if flow and draw < 0.98 else NONE
+            slot = traffic.pick(range(ROUTE_SLOTS)) if out == NONE else int(out)
+            await source.acknowledge(to, qos, cost, slot)
+    await rig.check()
+
+
+@cocotb.test()
+async def payloads_for_nobody(dut: Any) -> None:
+    """Given the `cycles`, one is held for a timeout, and the next for that flow not at all."""
+    rig = await Rig.start(dut)
+    router, traffic, source = rig.router, rig.traffic, SourceOracle(rig)
+    bad = [(NO_ADDRESS, 0), (rig.address, 0)]
+    bad += [(traffic.far[0], qos) for qos in range(router.qos_classes, 1 << router.qos_bits)]
+    for to, qos in bad:
+        rig.send(rig.local, traffic.payload(2), tdest=to, tuser=qos)
+        rig.expect("malformed")
+    await rig.check()
+    timeout, to = router.timeout_cycles, traffic.far[0]
+    if not SHORTEST_TIMEOUT <= timeout <= 2 * rig.cycles:
+        return
+    for _ in range(2):
+        rig.send(rig.local, traffic.payload(2), tdest=to)
+        rig.expect("route_drops")
+    await rig.run(timeout)
+    assert rig.queued(rig.local) == 4, "A payload was given up too soon."
+    await rig.run(96)
+    assert not rig.queued(rig.local), "A payload was held too long."
+    await rig.drain()
+    asked = sum(len(rig.packets(link)) for link in rig.links)
+    # The agent looks at a held payload about every dozen cycles.
+    interval = timeout >> RETRY_SHIFT
+    assert timeout // (interval + 16) < asked <= timeout // interval + 2, f"It asked {asked} times."
+    for _ in range(asked):
+        source.expect_probe(to, 0)
+    await rig.check()

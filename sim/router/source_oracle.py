@@ -1,0 +1,113 @@
+"""The source agent's kernels, fed with what a test gives the local port and the links."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ...hdl.router.packet import Kind
+from ...hdl.router.rules import CHECK_SHIFT, RETRY_SHIFT, ROUTE_SLOTS
+from . import agent
+from .oracle import Returned, Sent
+from .packets import Packet, plain_map
+from .records import NONE
+from .rig import Rig
+
+_CLOCK_SLACK = 48
+"""How far the bench's idea of when the agent looks at a flow may be out."""
+SHORTEST_TIMEOUT = 512
+"""With less, a held payload is given up before the bench has answered."""
+
+
+@dataclass
+class Flow:
+    record: Any = field(default_factory=lambda: np.zeros(1, agent.FLOW)[0])
+    costs: Any = field(default_factory=lambda: np.zeros(ROUTE_SLOTS, np.int64))
+    routes: dict[int, tuple[int, ...]] = field(default_factory=dict)
+
+
+class SourceOracle:
+    """Tells the rig which packets to expect. `flows` is by destination and QoS class."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.rig, self.timeout = rig, rig.router.timeout_cycles
+        self.flows: dict[tuple[int, int], Flow] = {}
+
+    async def acknowledge(
+        self, to: int, qos: int, delay: int, slot: int = NONE, link: int = NONE
+    ) -> None:
+        """Return a new route from `to`, or the measurement of a slot's."""
+        rig, traffic = self.rig, self.rig.traffic
+        link = traffic.pick(rig.links) if link == NONE else link
+        ack = traffic.ack(link, None, traffic.length())
+        ack = replace(ack, source=to, qos=qos, map=plain_map(*ack.route), delay=delay, loss=0)
+        fate = await rig.exchange(link, replace(ack, guided=int(slot != NONE), slot=max(0, slot)))
+        assert isinstance(fate, Returned)
+        if flow := self.flows.get((to, qos)):
+            if slot != NONE:
+                agent.refresh(flow.record, flow.costs, slot, fate.cost)
+            else:
+                flow.routes[agent.offer_route(flow.record, flow.costs, fate.cost)] = ack.route[::-1]
+
+    async def send(self, to: int, qos: int, beats: int = 1, gaps: float = 0) -> None:
+        """One payload. If it has no route, it must be held until an acknowledgment brings one."""
+        rig, payload = self.rig, self.rig.traffic.payload(beats)
+        flow = await self._flow(to, qos)
+        if flow.costs.any():
+            rig.send(rig.local, payload, gaps, tdest=to, tuser=qos)
+            await self._depart(to, qos, payload)
+            return
+        await rig.check()
+        # With one link up, it does not matter which smart packets see the route's reward.
+        link, began = rig.traffic.pick(rig.links), rig.cycle
+        await rig.set_carriers([link])
+        rig.send(rig.local, payload, tdest=to, tuser=qos)
+        await rig.run(_CLOCK_SLACK)
+        assert rig.queued(rig.local) == beats, "A payload was taken before it had a route."
+        await self.acknowledge(to, qos, rig.traffic.pick(range(200, 300)), link=link)
+        retries = (rig.cycle - began) // (self.timeout >> RETRY_SHIFT)
+        with_data = await self._depart(to, qos, payload)
+        await rig.drain()
+        sent = [Packet.decode(frame.beats) for frame in rig.packets(link)]
+        asked = sum(each.kind == Kind.SMART and not each.guided for each in sent) - with_data
+        assert 1 <= asked <= 1 + retries, f"{asked} smart packets sought the route."
+        for _ in range(asked):
+            self.expect_probe(to, qos)
+        await rig.set_carriers(rig.links)
+
+    async def _depart(self, to: int, qos: int, payload: tuple[int, ...]) -> bool:
+        """Returns whether a smart packet goes too."""
+        rig, flow = self.rig, self.flows[to, qos]
+        route = flow.routes[agent.take_route(flow.record, flow.costs)]
+        smart, guided = agent.probes(flow.record, flow.costs, rig.cycle, self.timeout)
+        if smart:
+            self.expect_probe(to, qos)
+        if guided != NONE:
+            self.expect_probe(to, qos, flow.routes[guided], guided)
+        link = rig.oracle.link_to(route[1])
+        dumb = Packet(Kind.DUMB, rig.address, to, plain_map(*route), 1, payload, qos)
+        rig.expect("link_drops" if link == NONE else Sent(link, dumb.encode()))
+        deadline = rig.cycle + 200 + 4 * rig.router.map_words + rig.queued(rig.local)
+        while rig.queued(rig.local):
+            assert rig.cycle < deadline, "The local port holds a payload that has a route."
+            await rig.run(4)
+        return bool(smart)
+
+    def expect_probe(self, to: int, qos: int, route: tuple[int, ...] = (), slot: int = 0) -> None:
+        rig = self.rig
+        probe = Packet(Kind.SMART, rig.address, to, plain_map(*route or [rig.address]), qos=qos)
+        rig.expect(rig.oracle.route(rig.local, replace(probe, guided=int(bool(route)), slot=slot)))
+
+    async def _flow(self, to: int, qos: int) -> Flow:
+        rig = self.rig
+        if (to, qos) not in self.flows:
+            if len(self.flows) == rig.router.destinations:
+                del self.flows[next(iter(self.flows))]
+            flow = self.flows[to, qos] = Flow()
+            agent.start_flow(flow.record, flow.costs, rig.cycle)
+        flow = self.flows[to, qos]
+        for limit in (self.timeout, self.timeout << CHECK_SHIFT):
+            if abs(rig.cycle - flow.record.guided_at - limit) < 2 * _CLOCK_SLACK:
+                await rig.run(flow.record.guided_at + limit + 2 * _CLOCK_SLACK - rig.cycle)
+        agent.notice_timeout(flow.record, flow.costs, rig.cycle, self.timeout)
+        return flow
