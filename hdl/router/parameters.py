@@ -55,6 +55,7 @@ class RouterParameters(Parameters):
         if self.buffer_beats is None:
             # The switch gives one queue at most half of what is left beside a whole frame.
             needed = 2 * self.queue_beats + 2 * self.frame_beats + 16 * (self.ports + 8)
+            needed = max(needed, 4 * self.frame_beats + 32 * (self.ports + 9))
             self._settle("buffer_beats", min(65536, 1 << ceil_log2(needed)))
         try:
             assert self.switch and self.spp

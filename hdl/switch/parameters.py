@@ -17,6 +17,7 @@ PAGE_BEATS = 1 << OFFSET_BITS
 SPARE_PAGES = 10
 """Never filled: three are fetched ahead, and each beat on its way in may need one."""
 _USUAL_FRAME_BYTES = 2048
+_USUAL_BUFFER, _LARGEST_BUFFER = 2048, 65536
 _SHORTEST_LIMIT = 4
 
 
@@ -31,7 +32,13 @@ class SwitchParameters(Parameters):
     when_full: str = choice(
         "stall", ("stall", "drop"), "`drop` keeps tready high, and drops and counts whole frames."
     )
-    buffer_beats: int = number(2048, 256, 65536, "Buffer of each input, a power of two.")
+    buffer_beats: int = number(
+        None,
+        256,
+        _LARGEST_BUFFER,
+        f"Buffer of each input, a power of two. By default {_USUAL_BUFFER}, "
+        "or more if dropping needs it.",
+    )
     max_frame_beats: int = number(
         None,
         _SHORTEST_LIMIT,
@@ -49,6 +56,8 @@ class SwitchParameters(Parameters):
         super().__post_init__()
         if self.data_bits % 8:
             raise ParameterError(f"--data-bits is {self.data_bits}; give a multiple of 8.")
+        if self.buffer_beats is None:
+            self._settle_buffer()
         if self.buffer_beats.bit_count() != 1:
             raise ParameterError(
                 f"--buffer-beats is {self.buffer_beats}; give a power of two, "
@@ -64,9 +73,25 @@ class SwitchParameters(Parameters):
         self._settle_frame_limit()
         assert self.arbiter.ports == self.ports
 
-    def _settle_frame_limit(self) -> None:
+    def _settle_buffer(self) -> None:
+        usual = min(self.beats_for(_USUAL_FRAME_BYTES), _USUAL_BUFFER * 3 // 4)
+        longest = 0 if self.cells or not self.drops else self.max_frame_beats or usual
+        self._settle("buffer_beats", _USUAL_BUFFER)
+        while self._frame_room < longest and self.buffer_beats < _LARGEST_BUFFER:
+            self._settle("buffer_beats", 2 * self.buffer_beats)
+
+    @property
+    def _frame_room(self) -> int:
+        """The largest limit on a frame that the buffer allows."""
         # Each queue always owns a page. The rest must hold a whole frame, or nothing would move.
-        room = (self.pages - self.queues - SPARE_PAGES - self.priority_pages - 1) * PAGE_BEATS
+        pages = self.pages - self.queues - SPARE_PAGES - 1
+        if self.drops:
+            # A congested queue, and the last frame let into it, must leave room for another.
+            pages = (pages - SPARE_PAGES - 2 * self.priority_pages) // 3
+        return pages * PAGE_BEATS
+
+    def _settle_frame_limit(self) -> None:
+        room = self._frame_room
         if self.cells:
             cell = max(_SHORTEST_LIMIT, self.beats_for(CELL_BYTES))
             if self.max_frame_beats not in (None, cell):

@@ -11,7 +11,7 @@ MILLIONS_OF_BEATS = {
     CELL_CROSSBAR: 2,
     CELL_BANYAN: 3,
     SwitchParameters(ports=2, data_bits=8, buffer_beats=256, counter_bits=4): 10,
-    SwitchParameters(ports=5, when_full="drop", buffer_beats=512, max_frame_beats=100): 20,
+    SwitchParameters(ports=5, when_full="drop", buffer_beats=512, max_frame_beats=96): 20,
     SwitchParameters(ports=8, fabric="omega", buffer_beats=1024): 25,
 }
 
