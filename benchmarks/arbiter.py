@@ -31,6 +31,8 @@ def sizes() -> str:
     for ports in (4, 8, 16, 32):
         for fabric, policy in [("banyan", None), ("crossbar", None), ("crossbar", "islip")]:
             parameters = ArbiterParameters(ports=ports, fabric=fabric, policy=policy)
+            if parameters.policy == "evicting" and ports > 16:
+                continue
             result = synth(parameters, board="ulx3s-85f", seeds=1)
             cycles, mhz = result.timing["decision"], result.fmax_mhz
             speed = [cycles, f"{mhz:.0f}", f"{1000 * cycles / mhz:.0f}"]
@@ -41,6 +43,7 @@ def sizes() -> str:
     return f"""## Arbiters by size
 
 `neuroswitch synth arbiter --board ulx3s-85f --seeds 1`: LFE5U-85F, speed grade 6. iSLIP is our own
-RTL of it, with log₂ N iterations, and has neither priorities nor smoothing.
+RTL of it, with log₂ N iterations, and has neither priorities nor smoothing. Evicting is left out
+at 32 ports, for the reason in [arbiter.md](arbiter.md#policies).
 
 {table(heading, rows)}"""
