@@ -1,6 +1,6 @@
 """The model's packets, queues and wires."""
 
-from ...hdl.router.packet import Kind
+from ...hdl.router.packet import MAP_START, Kind
 from ...hdl.router.rules import CONTROL_PACKETS, RESERVED_FOR_ACKS
 from ..kernels import kernel
 from ..prng import next_random
@@ -106,6 +106,12 @@ def enqueue(state: State, index: int, link_index: int) -> None:
 
 
 @kernel
+def beats_of(state: State, links_left: int) -> int:
+    """A data packet's length in a real router."""
+    return MAP_START + 1 + links_left + state.settings[0].payload
+
+
+@kernel
 def transmit(state: State) -> None:
     """Let every link start as many packets as fit in this slot, control packets first."""
     run, slot_cycles = state.run[0], state.settings[0].slot_cycles
@@ -120,10 +126,13 @@ def transmit(state: State) -> None:
             index = pop(state.packets, state.queues[link_index, CONTROL if is_control else DATA])
             packet = state.packets[index]
             time = link.control_time if is_control else link.data_time
+            if state.settings[0].payload and not is_control:
+                time = time * beats_of(state, packet.last - packet.position + 1) // slot_cycles
             link.free_at = max(link.free_at, packet.at << FINE_BITS) + time
             link.control_sent += is_control
             link.data_sent += not is_control
             packet.link, packet.at = link_index, (link.free_at >> FINE_BITS) + link.delay
+            packet.at += state.settings[0].crossing
             if link.lossy and draw(state) < link.lossy:
                 drop(state, index, LINK_LOSS)
             else:

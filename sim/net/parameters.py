@@ -8,7 +8,7 @@ from ...hdl.router.parameters import RouterParameters
 from ..study.fields import borrowed, real, settle_reals
 from .scenario import LEARNING
 
-ENGINES = {"model": "neuroswitch.sim.net.model:simulate"}
+ENGINES = {"model": "neuroswitch.sim.net.model:simulate", "rtl": "neuroswitch.sim.net.rtl:simulate"}
 """Each is a `measurements.Engine`."""
 EVENTS = ("fail", "restore", "slow", "lose")
 MOST_EVENTS = 200
@@ -45,6 +45,11 @@ class NetParameters(Parameters):
     )
     seed: int = number(1, 0, 2**32 - 1, "Seed of the traffic and of the routers.")
     engine: str = choice("model", tuple(ENGINES), "What simulates the network.")
+    timing: str | None = choice(
+        None,
+        ("ideal", "router"),
+        "`router` takes the RTL's cycles. By default, as the engine does.",
+    )
     buffer: int = number(64, 1, 256, "Data packets that may wait for a link.")
     source_buffer: int = number(1024, 1, 16384, "Data packets that a node's local queue holds.")
     local_port: str = choice(
@@ -75,10 +80,24 @@ class NetParameters(Parameters):
             raise ParameterError(f"There are {events:,} link events; give at most {MOST_EVENTS}.")
         if self.capacity:
             self._refuse(("load", *EVENTS), "--capacity, which tries many loads on whole links")
+        self._settle_timing()
         if self.routing not in LEARNING:
             self._refuse(_LEARNING_ONLY, f"--routing {self.routing}, which has no smart packets")
         if self.routing not in ("shortest", "ecmp"):
             self._refuse(("recompute",), f"--routing {self.routing}, which never recomputes")
+
+    def _settle_timing(self) -> None:
+        if self.engine == "rtl" and self.timing == "ideal":
+            self._refuse(("timing",), "--engine rtl, whose routers take the time that they take")
+        if self.engine == "rtl" or self.timing == "router":
+            real = "--engine rtl" if self.engine == "rtl" else "--timing router"
+            if self.routing not in LEARNING:
+                raise ParameterError(
+                    f"{real} is of the router, which has no {self.routing} routing; "
+                    "give --routing learned or paper."
+                )
+            self._refuse(("control_share",), f"{real}, where a packet has a beat for each word")
+            self._settle("timing", "router")
 
     def _refuse(self, names: Sequence[str], reason: str) -> None:
         for name in names:

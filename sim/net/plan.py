@@ -14,6 +14,7 @@ from ..topology.network import Network
 from .events import read_events, read_flow
 from .parameters import USUAL_LOAD, NetParameters
 from .scenario import LEARNING, Event, Scenario
+from .timing import Timing, control_beats, router_timing
 
 _USUAL = RouterParameters()
 _USUAL_SLOTS, _USUAL_RECOMPUTE = 60_000, 1000
@@ -31,6 +32,9 @@ def plan(network: Network, parameters: NetParameters) -> Scenario:
     slots = parameters.slots or round(_USUAL_SLOTS / pace)
     events, cycles = read_events(network, parameters, slots), parameters.slot_cycles
     control_cycles = max(1, round((parameters.control_share or 1) * cycles))
+    timing = Timing()
+    if parameters.timing == "router":
+        timing, control_cycles = router_timing(network, cycles), control_beats(network)
     routers = _sized_routers(network, parameters, events, control_cycles, pace)
     _check_tables(network, parameters.routing, routers)
     load = parameters.load or USUAL_LOAD
@@ -48,6 +52,7 @@ def plan(network: Network, parameters: NetParameters) -> Scenario:
         limit_local=parameters.local_port == "line-rate",
         recompute_slots=_USUAL_RECOMPUTE if parameters.recompute is None else parameters.recompute,
         watched=read_flow(network, parameters.flow),
+        timing=timing,
     )
 
 
@@ -99,6 +104,7 @@ def _sized_routers(
         destinations=parameters.destinations or min(flows, _most(RouterParameters, "destinations")),
         entries=parameters.entries or min(entries, _most(RouterParameters, "entries")),
         hop_limit=hop_limit,
+        qos_classes=1,
         rule="paper" if parameters.routing == "paper" else "adaptive",
         key=key,
         payload_beats=cycles,

@@ -1,7 +1,7 @@
 """One run, described in full for an engine: the network, its traffic, its events, its routers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from ...hdl.prng import LARGEST_SEED
 from ...hdl.router.parameters import RouterParameters
 from ..kernels import Integers
 from ..topology.network import Network, Reals
+from .timing import Timing
 
 LEARNING = ("learned", "paper")
 SAMPLES = 200
@@ -51,6 +52,7 @@ class Scenario:
     """How long `shortest` and `ecmp` take to hear of an event."""
     watched: int
     """The demand whose routes are reported."""
+    timing: Timing = field(default_factory=Timing)
 
     @property
     def learning(self) -> bool:
@@ -81,11 +83,13 @@ class Scenario:
     @cached_property
     def delay_cycles(self) -> Integers:
         """Of each wire. The network's delays also include the slot that sending takes."""
-        return np.rint((self.network.delay - 1) * self.slot_cycles).astype(np.int64)
+        cycles = np.rint((self.network.delay - 1) * self.slot_cycles).astype(np.int64)
+        return np.maximum(cycles, self.timing.shortest_wire)
 
     def slowed_cycles(self, event: Event) -> int:
         """The wire's delay after a `slow` event."""
-        return round((self.network.delay[event.link] * event.amount - 1) * self.slot_cycles)
+        cycles = round((self.network.delay[event.link] * event.amount - 1) * self.slot_cycles)
+        return max(cycles, self.timing.shortest_wire)
 
     def network_at(self, slot: int) -> Network:
         """With the links and delays that the events up to that slot have left."""

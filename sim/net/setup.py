@@ -33,6 +33,7 @@ def first_state_of(scenario: Scenario) -> s.State:
     slowest = max((event.amount for event in scenario.events if event.kind == "slow"), default=1)
     sending = links["data_time"] + links["control_time"] >> s.FINE_BITS
     farthest = ((links["delay"] + scenario.slot_cycles) * slowest + sending).max()
+    farthest += sum(scenario.timing) + scenario.routers.control_beats
     state = s.State(
         settings=_settings(scenario, learning),
         run=_records(s.RUN, 1, random=first_state(scenario.prng_seed(len(nodes)))),
@@ -99,6 +100,7 @@ def _settings(scenario: Scenario, learning: bool) -> Records:
         s.SETTINGS,
         1,
         **{name: getattr(routers, name) for name in shared.split()},
+        **scenario.timing._asdict(),
         method=_METHODS.get(scenario.routing, s.LEARNED),
         slot_cycles=scenario.slot_cycles,
         queue_packets=scenario.queue_packets,

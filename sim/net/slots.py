@@ -5,7 +5,7 @@ from ..router.records import NONE
 from .baselines import cheapest_link, learn_estimate
 from .control import take_ack, take_smart
 from .delays import delay_bin
-from .links import ACK, DUMB, drop, enqueue, pop, release, transmit
+from .links import ACK, DUMB, beats_of, drop, enqueue, pop, release, transmit
 from .source import offer, serve_sources
 from .state import EXPIRED, LEARNED, LINK_DOWN, NO_ROUTE, Q_ROUTING, QUEUE_FULL, State
 
@@ -80,13 +80,15 @@ def _steer_data(state: State, index: int, node: int) -> int:
 def _deliver(state: State, index: int) -> None:
     packet, settings = state.packets[index], state.settings[0]
     demand = state.demands[packet.demand]
-    if settings.local_cycles:
+    cycles = beats_of(state, 0) if settings.payload else settings.local_cycles
+    if cycles:
         node = state.nodes[demand.destination]
-        if node.delivers_at - packet.at >= settings.queue_packets * settings.local_cycles:
+        if node.delivers_at - packet.at >= settings.queue_packets * cycles:
             drop(state, index, QUEUE_FULL)
             return
         packet.at = max(packet.at, node.delivers_at)
-        node.delivers_at = packet.at + settings.local_cycles
+        node.delivers_at = packet.at + cycles
+        packet.at += cycles * (settings.payload > 0)
     demand.delivered += 1
     demand.delivered_at = packet.at
     demand.delay += packet.at - packet.born

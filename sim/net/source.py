@@ -4,7 +4,7 @@ from ..kernels import kernel
 from ..router import agent
 from ..router.records import NONE, Record
 from .control import visit
-from .links import DUMB, SMART, count_loss, new_packet, schedule
+from .links import DUMB, SMART, beats_of, count_loss, new_packet, schedule
 from .state import LEARNED, NO_ROUTE, SOURCE_FULL, State
 
 _PACKETS_AT_ONCE = 3
@@ -36,12 +36,13 @@ def serve_sources(state: State, now: int) -> bool:
             state.nodes[state.busy_nodes[place]],
             state.local_queues[state.busy_nodes[place]],
         )
-        while node.waiting and node.sends_at <= now:
+        while node.waiting and node.sends_at < now + state.settings[0].slot_cycles:
             if run.free_packets < _PACKETS_AT_ONCE:
                 return False
             if not _serve(state, node, queue[node.first_waiting], now):
                 break
-            node.sends_at, node.held_since = now + state.settings[0].local_cycles, NONE
+            node.sends_at = max(node.sends_at, now + state.settings[0].local_cycles)
+            node.held_since = NONE
             node.waiting -= 1
             node.first_waiting = node.first_waiting + 1 if node.waiting else 0
             if node.first_waiting == len(queue):
@@ -69,7 +70,12 @@ def _serve(state: State, node: Record, head: Record, now: int) -> bool:
     state.packets[index].born, state.packets[index].sequence = head.born, head.sequence
     if slot != NONE:
         _copy_route(state, index, slot)
-    schedule(state, index, state.run[0].slot)
+    packet, settings = state.packets[index], state.settings[0]
+    if settings.payload:
+        # The switch stores the whole packet before it sends any.
+        node.sends_at = max(node.sends_at, now) + settings.agent + beats_of(state, packet.last)
+        packet.at = node.sends_at + settings.entry
+    schedule(state, index, packet.at // settings.slot_cycles)
     return True
 
 
@@ -115,6 +121,8 @@ def _send_smart(state: State, demand_index: int, guided_slot: int, now: int) -> 
         state.packets[index].guided, state.packets[index].slot = 1, guided_slot
         _copy_route(state, index, guided_slot)
     state.run[0].smart_sent += 1
+    source = state.nodes[state.demands[demand_index].source]
+    source.sends_at = max(source.sends_at, now) + state.settings[0].probe
     schedule(state, index, state.run[0].slot)
 
 
@@ -127,3 +135,4 @@ def _copy_route(state: State, index: int, slot: int) -> None:
         link = state.nodes[node].first_link + state.routes[demand.flow, slot, hops]
         node, hops = state.links[link].head, hops + 1
         state.maps[index, hops].link = link
+    state.packets[index].last = hops

@@ -17,7 +17,7 @@ QUEUE_FULL, LINK_DOWN, LINK_LOSS, NO_ROUTE, SOURCE_FULL, EXPIRED = range(len(CAU
 SETTINGS = record_type(
     "method slot_cycles queue_packets local_cycles hop_limit "
     "hello_cycles timeout_cycles smart_interval tick_shift reward_shift delay_weight loss_weight "
-    "adaptive pair_key address_bits"
+    "crossing agent probe entry payload shortest_wire adaptive pair_key address_bits"
 )
 RUN = record_type(
     "slot free_packet free_packets random busy_links busy_nodes hops "

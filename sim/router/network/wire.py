@@ -12,7 +12,7 @@ from ..packets import Packet
 from .beats import pieces
 from .station import BEAT
 
-_KIND = HEADER["kind"]
+_FIELDS = {name: (field.offset, (1 << field.width) - 1) for name, field in HEADER}
 
 
 @dataclass(slots=True)
@@ -36,6 +36,8 @@ class Wire:
         self.sent: Counter[int] = Counter()
         self.arrived: Counter[int] = Counter()
         """Packets, by `Kind`."""
+        self.started = self.returned = 0
+        """Smart packets sent on their first link, and acknowledgments on their last."""
         self.data_lost: Counter[str] = Counter(link_down=0, link_loss=0)
         self._random = random.Random(seed)
         self._pieces: deque[tuple[int, bytes, _Flight]] = deque()
@@ -78,8 +80,11 @@ class Wire:
                 column[place : place + len(beats)] = beats
 
     def _launch(self, cycle: int, beats: bytes) -> _Flight:
-        kind = beats[0] >> _KIND.offset & (1 << _KIND.width) - 1
+        header = int.from_bytes(beats[: BEAT["tdata"].itemsize], "little")
+        kind, position = _field(header, "kind"), _field(header, "position")
         self.sent[kind] += 1
+        self.started += kind == Kind.SMART and position == 1
+        self.returned += kind == Kind.ACK and position == _field(header, "hops") - 1
         unlucky = self.loss and self._random.random() < self.loss
         cause = "link_down" if not self.up else "link_loss" if unlucky else None
         return _Flight(kind, max(self.delay, self._free_at - cycle), cause)
@@ -92,3 +97,8 @@ class Wire:
             self.arrived[flight.kind] += 1
         elif flight.kind == Kind.DUMB:
             self.data_lost[flight.cause] += 1
+
+
+def _field(header: int, name: str) -> int:
+    offset, mask = _FIELDS[name]
+    return header >> offset & mask
