@@ -161,7 +161,8 @@ def speed() -> str:
     return f"""## The network model's speed
 
 `neuroswitch net NETWORK --routing R --slots S`: million packet-hops a second of processor time, on
-{machine()}. The target is 10.
+{machine()}. The target is 10. Most of the large network's time goes on its first random walks,
+which reach far more memory than the processor's cache holds.
 
 {table(["network", "nodes", "slots", "learned", "shortest"], rows)}
 `neuroswitch net {_LARGE}` peaks at {peak / 2**20:.2f} GB; the target for 750 nodes is 2 GB.
