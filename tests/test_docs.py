@@ -22,7 +22,7 @@ def test_links_lead_to_files(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["spp.md", "arbiter.md", "wta.md", "switch.md", "hybrid.md", "net.md"]
+    "name", ["spp.md", "arbiter.md", "wta.md", "switch.md", "hybrid.md", "net.md", "router.md"]
 )
 def test_python_in_the_manual_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
