@@ -21,17 +21,21 @@ async def smart_packets_follow_the_rewards(dut: Any) -> None:
         link, to = traffic.pick(rig.links), traffic.pick([traffic.far[0]] * 3 + rig.neighbours[:1])
         onward, source = traffic.pick(rig.links), traffic.far[-1]
         draw = rig.rng.random()
-        if draw < 0.4:
+        if draw < 0.3:
             ack = traffic.ack(link, onward, traffic.length())
             ack = replace(ack, source=to, destination=source if ack.hops > 2 else rig.address)
             await rig.exchange(link, ack)
         elif draw < 0.85:
-            smart = traffic.smart(link, to, traffic.length())
+            # Long enough to have visited other neighbours.
+            smart = traffic.smart(link, to, max(traffic.length(), min(4, rig.router.hop_limit)))
             await rig.exchange(link, replace(smart, source=source))
         elif draw < 0.93:
             await rig.exchange(link, traffic.guided(link, onward, traffic.length()))
         else:
-            await rig.set_carriers([each for each in rig.links if rig.rng.random() < 0.8])
+            await rig.set_carriers([each for each in rig.links if rig.rng.random() < 0.6])
+            await rig.exchange(link, traffic.smart(link, to, 2))
+            await rig.exchange(link, traffic.sound(link))
+            await rig.set_carriers(rig.links)
     await rig.check()
 
 
@@ -47,9 +51,10 @@ def erase_loops(walk: list[int]) -> list[int]:
 async def loops_are_erased(dut: Any) -> None:
     """The oracle here looks at addresses only, and the router at the map's pointers only."""
     rig = await Rig.start(dut)
-    while rig.cycle < rig.cycles // 2:
+    while rig.cycle < rig.cycles:
         link = rig.traffic.pick(rig.links)
-        smart = rig.traffic.smart(link, rig.address, rig.traffic.length())
+        hops = max(rig.traffic.length(), min(rig.router.map_words, 8))
+        smart = rig.traffic.smart(link, rig.address, hops)
         if await rig.exchange(link, smart):
             await rig.drain()
             ack = Packet.decode(rig.packets(link)[-1].beats)

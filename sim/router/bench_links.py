@@ -6,6 +6,7 @@ import cocotb
 
 from ...hdl.router.packet import HEADER, Kind
 from ...hdl.router.rules import SILENT_PERIODS
+from .oracle import Sent
 from .packets import Packet
 from .rig import Rig
 
@@ -37,12 +38,19 @@ async def neighbours_are_learned_and_measured(dut: Any) -> None:
         trip = rig.oracle.link_delays[link] = traffic.pick(range(500, 50_000))
         stamp = (hello.delay + rig.cycle - sent_at - 2 * trip) % _STAMPS
         rig.put(link, Packet(Kind.HELLO, rig.neighbours[link], guided=1, delay=stamp))
+        rig.put(link, Packet(Kind.HELLO, rig.neighbours[link]))
+    # The first reply sticks in a stalled output, and so a second is held inside the router.
+    rig.stalling = [1.0] * len(rig.stalling)
+    await rig.run(16)
+    for link in rig.links:
         rig.put(link, Packet(Kind.HELLO, rig.neighbours[link], delay=_STAMPS - 1))
     heard_at = rig.cycle
-    await rig.run(32)
+    await rig.run(24)
+    rig.stalling = [0.0] * len(rig.stalling)
+    await rig.run(12)
     assert rig.output("links_alive") == everyone
     for link in rig.links:
-        ((sent_at, reply),) = _hellos(rig, link, reply=True)
+        _, (sent_at, reply) = _hellos(rig, link, reply=True)
         assert _apart(reply.delay, sent_at - heard_at - 3) <= _PORT_CYCLES, "A stamp is wrong."
 
     last = rig.links[-1]
@@ -52,8 +60,8 @@ async def neighbours_are_learned_and_measured(dut: Any) -> None:
         await rig.run(64)
         (frame,) = rig.packets(last)
         due = rig.oracle.receive(0, guided)
-        assert isinstance(due, tuple)
-        measured, true = (Packet.decode(each).map[-1] for each in (frame.beats, due[1]))
+        assert isinstance(due, Sent)
+        measured, true = (Packet.decode(each).map[-1] for each in (frame.beats, due.beats))
         assert measured.address == true.address
         assert abs(measured.delay - true.delay) <= max(1, _PORT_CYCLES >> router.tick_shift)
 

@@ -26,7 +26,7 @@ class Traffic:
         self.far = self.others[router.ports :] or self.others
 
     def pick(self, items: Sequence[_Item]) -> _Item:
-        return items[self.rng.integers(len(items))]
+        return items[int(self.rng.integers(len(items)))]
 
     def bits(self, width: int) -> int:
         return int.from_bytes(self.rng.bytes(width // 8 + 1)) % (1 << width)

@@ -1,0 +1,108 @@
+"""The router's bench passes on the real RTL, and fails on RTL with a fault planted in it."""
+
+from dataclasses import replace
+
+import pytest
+
+from neuroswitch.api import check, gen
+from neuroswitch.fpga.verilog import export_verilog
+from neuroswitch.hdl.router import Router, RouterParameters
+from neuroswitch.sim.router import bench
+from tests.faults import assert_bench_fails
+from tests.simulators import assert_lint_free, icarus
+
+SMALL = RouterParameters(
+    ports=3,
+    destinations=2,
+    hop_limit=5,
+    payload_beats=12,
+    queue_beats=256,
+    hello_cycles=256,
+    timeout_cycles=1024,
+    smart_interval=64,
+)
+PATIENT = replace(SMALL, timeout_cycles=65536)
+SMALLEST = replace(SMALL, ports=1, qos_classes=1, hop_limit=1, destinations=1)
+PAPER = replace(
+    SMALL, ports=2, address_bits=32, key="pair", rule="paper", data_bits=128, qos_classes=3
+)
+ODD = replace(SMALL, ports=2, address_bits=2, entries=128, tick_shift=2, counter_bits=4)
+
+
+def slow(*values, id=None):
+    return pytest.param(*values, marks=pytest.mark.long, id=id)
+
+
+@pytest.mark.parametrize(
+    ("router", "cycles"),
+    [
+        pytest.param(SMALL, 600, id="small"),
+        slow(SMALLEST, 600, id="smallest"),
+        slow(PAPER, 600, id="paper"),
+        slow(ODD, 600, id="odd"),
+        slow(RouterParameters(), 2000, id="default"),
+    ],
+)
+def test_the_bench_passes(router, cycles):
+    result = check(router, cycles=cycles)
+    assert (result.passed, result.failed) == (len(bench.__all__), 0), result
+
+
+@pytest.mark.parametrize(
+    "router",
+    [
+        pytest.param(SMALLEST, id="smallest"),
+        slow(PAPER, id="paper"),
+        slow(RouterParameters(), id="default"),
+    ],
+)
+def test_generated_verilog_is_free_of_lint_and_passes_its_testbench(router, tmp_path):
+    files = gen(router, output=tmp_path)
+    assert_lint_free(tmp_path, files.verilog.read_text())
+    assert "PASS" in icarus(tmp_path, files.verilog, files.testbench).stdout
+
+
+@pytest.mark.long
+def test_the_widest_router_exports():
+    assert "m30_axis_tdata" in export_verilog(Router(RouterParameters(ports=31)), "widest")
+
+
+def test_a_smart_packet_takes_at_most_half_of_the_papers_540_ns_at_100_mhz():
+    assert RouterParameters().timing["smart_forwarding"] <= 27
+
+
+_SOURCE, _REWARDS = "the_source_follows_its_rules", "smart_packets_follow_the_rewards"
+_COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_and_measured"
+
+
+@pytest.mark.parametrize(
+    ("test", "module", "old", "new"),
+    [
+        ("loops_are_erased", "controller", "place.eq(hop.previous)", "place.eq(place - 1)"),
+        slow(_REWARDS, "loader", "self.visited | links", "links"),
+        slow(_REWARDS, "mailbox", "Mux(too_cheap, 2**REWARD_BITS - 1, quotient)", "~quotient"),
+        slow(_COUNTED, "inspector", "& (address != status.address)", "& 0"),
+        slow(_HELLOS, "neighbour", "stamp.eq(stamp + 1)", "stamp.eq(0)"),
+        slow("priority_overtakes", "link_input", "== parameters.qos_classes - 1", "== 0"),
+        slow("priority_overtakes", "link_output", "]), valid[1]", "]), valid[1] & ~moves"),
+        slow("acknowledgments_have_room_reserved", "control_queue", "3 * self._l", "1 * self._l"),
+        slow("smart_packets_are_rate_limited", "link_input", "(spent != SMART_BURST)", "1"),
+        slow("a_full_queue_drops_and_is_measured", "monitor", "beats + link_delays", "link_delays"),
+        slow(
+            "a_reset_in_mid_traffic",
+            "route_store",
+            "Signal(flows), ",
+            "Signal(flows, reset_less=True), ",
+        ),
+        slow("payloads_for_nobody", "agent", "given_up.eq(gives_up)", "given_up.eq(0)"),
+        slow(_SOURCE, "flow", "similar & ~known)", "similar)"),
+        slow(_SOURCE, "flow", "its_cost[MARGIN_SHIFT:] <", "its_cost[MARGIN_SHIFT:] <="),
+        slow(_SOURCE, "flow", "flow.alert - flow.alert.any()", "flow.alert"),
+        slow(_SOURCE, "flow", "due = flow.since_probe.all()", "due = Const(0)"),
+    ],
+)
+def test_the_bench_catches_a_planted_fault(test, module, old, new):
+    router = PATIENT if test == _SOURCE else SMALL
+    cycles = 1600 if test in (_SOURCE, _REWARDS) else 600
+    module = f"neuroswitch.hdl.router.{module}"
+    assert_bench_fails(router, module, old, new, cycles=cycles, only=test)
