@@ -1,0 +1,52 @@
+from dataclasses import replace
+
+import pytest
+
+from neuroswitch.api import net
+from neuroswitch.hdl.parameters import ParameterError
+from neuroswitch.sim.net.parameters import NetParameters
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"engine": "rtl", "routing": "ecmp"}, "has no ecmp routing"),
+        ({"timing": "router", "routing": "shortest"}, "has no shortest routing"),
+        ({"engine": "rtl", "timing": "ideal"}, "--timing does not go"),
+        ({"engine": "rtl", "control_share": 0.5}, "--control-share does not go"),
+    ],
+)
+def test_what_real_routers_cannot_do_is_refused(options, message):
+    with pytest.raises(ParameterError, match=message):
+        NetParameters(**options)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("source,target\n" + "".join(f"hub,n{i}\n" for i in range(32)), "hub has 32 links"),
+        ("source,target,capacity\na,b,1\nb,c,2\n", "differ in capacity"),
+    ],
+)
+def test_a_network_that_the_rtl_cannot_form_is_refused(tmp_path, table, message):
+    (path := tmp_path / "links.csv").write_text(table)
+    with pytest.raises(ParameterError, match=message):
+        net(path, NetParameters(engine="rtl"))
+
+
+@pytest.mark.long
+def test_real_routers_agree_with_the_model_and_recover_from_a_cut(tmp_path):
+    (path := tmp_path / "ring.csv").write_text("source,target,delay\na,b,4\nb,c,5\nc,d,6\nd,a,8\n")
+    events = {"fail": "a,b@1000", "slow": "c,d@2500:2", "lose": "b,c@500:0.01"}
+    options = NetParameters(
+        timing="router", load=0.2, slots=6000, timeout=128, flow="a,b", **events
+    )
+    model, rtl = net(path, options), net(path, replace(options, engine="rtl"), output=tmp_path)
+    assert rtl.offered == model.offered
+    assert rtl.mean_delay == pytest.approx(model.mean_delay, rel=0.1)
+    assert rtl.loss == pytest.approx(model.loss, abs=0.02)
+    assert rtl.routes == model.routes
+    assert rtl.drops["link_down"] > 0 < rtl.drops["link_loss"]
+    assert rtl.events[1].affected > 0
+    assert rtl.control["lookups_replayed"] > 0 < rtl.control["rewards_replayed"]
+    assert (tmp_path / "delay.png").exists()
