@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Callable
 
-from . import arbiter, hybrid, net, queue, spp, switch, wta
+from . import arbiter, hybrid, net, queue, router, router_network, spp, switch, wta
 from .page import rewrite
 
 PARTS: dict[str, Callable[[], str]] = {
@@ -24,6 +24,8 @@ PARTS: dict[str, Callable[[], str]] = {
     "net-convergence": net.convergence,
     "net-recovery": net.recovery,
     "net-speed": net.speed,
+    "router-fpga": router.against_the_paper,
+    "router-network": router_network.against_the_model,
 }
 
 if unknown := [name for name in sys.argv[1:] if name not in PARTS]:
