@@ -9,8 +9,8 @@ from amaranth.hdl import Elaboratable
 
 from .boards import Board
 from .cached_run import run_cached
-from .floorplan import with_block_rams_pinned
 from .fit import Advice, explain_failed_placement
+from .floorplan import with_block_rams_pinned
 from .synthesis import Netlist
 from .tools import ToolError
 
