@@ -48,7 +48,7 @@ class RtlArbiter(CompiledRtl):
         ]
         stimulus_at, trace_at = (addresses.ctypes.data for addresses in self._addresses)
         self.pins = Pins(
-            ctypes.cast(self._run, ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)),
+            ctypes.cast(self._library.run, ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)),
             (self._simulation.value or 0, cycles, stimulus_at, trace_at),
             parameters.backlog_bits,
             parameters.port_bits,
