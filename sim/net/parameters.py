@@ -45,10 +45,10 @@ class NetParameters(Parameters):
     )
     seed: int = number(1, 0, 2**32 - 1, "Seed of the traffic and of the routers.")
     engine: str = choice("model", tuple(ENGINES), "What simulates the network.")
-    timing: str | None = choice(
+    router_timing: str | None = choice(
         None,
-        ("ideal", "router"),
-        "`router` takes the RTL's cycles. By default, as the engine does.",
+        ("ideal", "real"),
+        "`real` takes the RTL's cycles. By default, as the engine does.",
     )
     buffer: int = number(64, 1, 256, "Data packets that may wait for a link.")
     source_buffer: int = number(1024, 1, 16384, "Data packets that a node's local queue holds.")
@@ -87,17 +87,19 @@ class NetParameters(Parameters):
             self._refuse(("recompute",), f"--routing {self.routing}, which never recomputes")
 
     def _settle_timing(self) -> None:
-        if self.engine == "rtl" and self.timing == "ideal":
-            self._refuse(("timing",), "--engine rtl, whose routers take the time that they take")
-        if self.engine == "rtl" or self.timing == "router":
-            real = "--engine rtl" if self.engine == "rtl" else "--timing router"
+        if self.engine == "rtl" and self.router_timing == "ideal":
+            self._refuse(
+                ("router_timing",), "--engine rtl, whose routers take the time that they take"
+            )
+        if self.engine == "rtl" or self.router_timing == "real":
+            real = "--engine rtl" if self.engine == "rtl" else "--router-timing real"
             if self.routing not in LEARNING:
                 raise ParameterError(
                     f"{real} is of the router, which has no {self.routing} routing; "
                     "give --routing learned or paper."
                 )
             self._refuse(("control_share",), f"{real}, where a packet has a beat for each word")
-            self._settle("timing", "router")
+            self._settle("router_timing", "real")
 
     def _refuse(self, names: Sequence[str], reason: str) -> None:
         for name in names:

@@ -33,7 +33,7 @@ def plan(network: Network, parameters: NetParameters) -> Scenario:
     events, cycles = read_events(network, parameters, slots), parameters.slot_cycles
     control_cycles = max(1, round((parameters.control_share or 1) * cycles))
     timing = Timing()
-    if parameters.timing == "router":
+    if parameters.router_timing == "real":
         timing, control_cycles = router_timing(network, cycles), control_beats(network)
     routers = _sized_routers(network, parameters, events, control_cycles, pace)
     _check_tables(network, parameters.routing, routers)

@@ -11,8 +11,8 @@ from neuroswitch.sim.net.parameters import NetParameters
     ("options", "message"),
     [
         ({"engine": "rtl", "routing": "ecmp"}, "has no ecmp routing"),
-        ({"timing": "router", "routing": "shortest"}, "has no shortest routing"),
-        ({"engine": "rtl", "timing": "ideal"}, "--timing does not go"),
+        ({"router_timing": "real", "routing": "shortest"}, "has no shortest routing"),
+        ({"engine": "rtl", "router_timing": "ideal"}, "--router-timing does not go"),
         ({"engine": "rtl", "control_share": 0.5}, "--control-share does not go"),
     ],
 )
@@ -39,7 +39,7 @@ def test_real_routers_agree_with_the_model_and_recover_from_a_cut(tmp_path):
     (path := tmp_path / "ring.csv").write_text("source,target,delay\na,b,4\nb,c,5\nc,d,6\nd,a,8\n")
     events = {"fail": "a,b@1000", "slow": "c,d@2500:2", "lose": "b,c@500:0.01"}
     options = NetParameters(
-        timing="router", load=0.2, slots=6000, timeout=128, flow="a,b", **events
+        router_timing="real", load=0.2, slots=6000, timeout=128, flow="a,b", **events
     )
     model, rtl = net(path, options), net(path, replace(options, engine="rtl"), output=tmp_path)
     assert rtl.offered == model.offered
