@@ -19,6 +19,8 @@ from .timing import Timing, control_beats, router_timing
 _USUAL = RouterParameters()
 _USUAL_SLOTS, _USUAL_RECOMPUTE = 60_000, 1000
 _HELLO_SLOTS, _TIMEOUT_SLOTS = 128, 2048
+_USUAL_SMART_BEATS = 6
+"""With a map of four hops. It is fixed, so that other demands need no new build of the RTL."""
 _LARGEST_CAM = 32
 _WIDEST_CAPACITY = 1000
 _MOST_TABLE_BYTES = 2**31
@@ -32,10 +34,11 @@ def plan(network: Network, parameters: NetParameters) -> Scenario:
     slots = parameters.slots or round(_USUAL_SLOTS / pace)
     events, cycles = read_events(network, parameters, slots), parameters.slot_cycles
     control_cycles = max(1, round((parameters.control_share or 1) * cycles))
-    timing = Timing()
+    timing, smart_cycles = Timing(), control_cycles
     if parameters.router_timing == "real":
         timing, control_cycles = router_timing(network, cycles), control_beats(network)
-    routers = _sized_routers(network, parameters, events, control_cycles, pace)
+        smart_cycles = _USUAL_SMART_BEATS
+    routers = _sized_routers(network, parameters, events, smart_cycles, pace)
     _check_tables(network, parameters.routing, routers)
     load = parameters.load or USUAL_LOAD
     return Scenario(
