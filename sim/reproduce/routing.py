@@ -35,7 +35,9 @@ _PHASES = (
 _PAYLOADS, _INTERVAL = 2048, 40
 _NOTE = (
     f"Router 8 sends {_PAYLOADS:,} payloads to router 5 in each phase. Each row has the commonest\n"
-    "route in the phase's second half. Link 1-4 has four times the delay of the others."
+    "route in the phase's second half. Link 1-4 has four times the delay of the others.\n"
+    "The paper punishes other routes outright. Here they only earn less, and its rule, which\n"
+    "never explores, stays on the route that it first finds."
 )
 
 
