@@ -1,0 +1,77 @@
+"""A network of real routers beside the model of it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from neuroswitch.api.networks import read_network
+from neuroswitch.sim.net.parameters import NetParameters
+from neuroswitch.sim.net.plan import plan
+from neuroswitch.sim.net.result import NetResult
+from neuroswitch.sim.net.study import study
+
+from .page import table
+
+_PACKETS = 102_000
+"""On average, so that every run has over 100,000."""
+_TARGET_DELAY, _TARGET_LOSS = 0.1, 0.005
+
+
+def _last_quarter_delay(result: NetResult) -> float:
+    samples = result.measured.samples
+    first, last = samples[3 * len(samples) // 4], samples[-1]
+    return (last.delay - first.delay) / (last.delivered - first.delivered)
+
+
+def against_the_model() -> str:
+    own = read_network("sndlib/abilene")
+    even = replace(own, demands=own.demands._replace(rate=np.ones(len(own.demands.rate))))
+    rows, checks = [], []
+    for name, network, load in (("own", own, 0.3), ("own", own, 0.57), ("equal", even, 1.08)):
+        capacity = study(network, NetParameters(router_timing="real", capacity=True)).load
+        options = NetParameters(router_timing="real", load=load)
+        options = replace(options, slots=round(_PACKETS / plan(network, options).rates.sum()))
+        model = study(network, options)
+        rtl = study(network, replace(options, engine="rtl"))
+        delay, loss = model.mean_delay / rtl.mean_delay - 1, model.loss - rtl.loss
+        settled = _last_quarter_delay(model) / _last_quarter_delay(rtl) - 1
+        met = abs(delay) <= _TARGET_DELAY and abs(loss) <= _TARGET_LOSS
+        case = [name, f"{load} of {capacity:.2f}"]
+        rows.append(
+            [
+                *case,
+                f"{rtl.mean_delay:.1f} / {model.mean_delay:.1f}",
+                f"{delay:+.1%}",
+                f"{rtl.delay_percentiles['99']:.0f} / {model.delay_percentiles['99']:.0f}",
+                f"{rtl.loss:.2%} / {model.loss:.2%}",
+                f"{rtl.peak_utilisation:.2f} / {model.peak_utilisation:.2f}",
+                "met" if met else "missed",
+                f"{settled:+.1%}",
+            ]
+        )
+        replayed = (rtl.control[f"{what}_replayed"] for what in ("lookups", "rewards"))
+        counts = (options.slots, rtl.offered, rtl.delivered, *replayed)
+        sent = f"{rtl.control['smart_sent']:,} / {model.control['smart_sent']:,}"
+        lost = model.control["smart_lost"] + model.control["acks_lost"]
+        control = [sent, f"{rtl.control['dropped_by_routers']:,} / {lost:,}"]
+        checks.append([*case, *(f"{count:,}" for count in counts), *control])
+
+    heading = ["mean delay", "model's error", "99th percentile", "loss", "busiest link", "target"]
+    heading.append("error in the last quarter")
+    counted = ["slots", "offered", "delivered", "lookups", "rewards"]
+    counted += ["smart packets", "control packets dropped"]
+    return f"""## Real routers beside the model
+
+`neuroswitch net sndlib/abilene --load L --slots S`, with `--engine rtl` and with `--router-timing real`,
+on the same packets. Each pair is RTL / model, over the second half of one run; delays are in slots.
+The target is {_TARGET_DELAY:.0%} on mean delay and half a point on loss. Each load is given beside
+the capacity that the model finds. With Abilene's own demands, the largest node's local port sets
+that; equal demands load the links instead. The last column shows how much of an error is left from
+the start, when sources hold their data until they have routes. [net.md](net.md#where-they-disagree)
+explains the misses.
+
+{table(["demands", "load", *heading], rows)}
+Every delivery was checked byte for byte, and every lookup and reward replayed bit for bit through
+the golden model.
+
+{table(["demands", "load", *counted], checks)}"""
