@@ -62,8 +62,9 @@ def against_the_model() -> str:
     counted += ["smart packets", "control packets dropped"]
     return f"""## Real routers beside the model
 
-`neuroswitch net sndlib/abilene --load L --slots S`, with `--engine rtl` and with `--router-timing real`,
-on the same packets. Each pair is RTL / model, over the second half of one run; delays are in slots.
+`neuroswitch net sndlib/abilene --load L --slots S`, with `--engine rtl` and with
+`--router-timing real`, on the same packets. Each pair is RTL / model, over the second half of one
+run; delays are in slots.
 The target is {_TARGET_DELAY:.0%} on mean delay and half a point on loss. Each load is given beside
 the capacity that the model finds. With Abilene's own demands, the largest node's local port sets
 that; equal demands load the links instead. The last column shows how much of an error is left from
