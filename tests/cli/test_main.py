@@ -146,5 +146,8 @@ def test_the_manual_names_every_option(command):
     manual = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
     section = manual.partition(f"\n## {command}\n")[2].partition("\n## ")[0]
     assert f"neuroswitch {command}" in section
-    for name in getattr(api, command).__kwdefaults__ or {}:
+    if f"({command}.md)" in section:  # A study's options are on its own page.
+        section += (Path(__file__).parents[2] / f"docs/{command}.md").read_text(encoding="utf-8")
+    # `progress` is a callback, which the command supplies.
+    for name in (getattr(api, command).__kwdefaults__ or {}).keys() - {"progress"}:
         assert option_name(name) in section
