@@ -78,8 +78,16 @@ class SourceAgent(wiring.Component):
         m.d.comb += [head.source.eq(self.status.address), head.destination.eq(self._key.address)]
         m.d.comb += [head.hop.eq(self._hops.word.address), self._queue.word.eq(head.word)]
         m.d.comb += [head.header.version.eq(VERSION), head.header.qos.eq(self._key.qos)]
-        m.d.sync += [self.drops.eq(0), self.overflow.eq(0), self.data.valid.eq(0)]
-        m.d.sync += self._pause.eq(self._pause - self._pause.any())
+        m.d.sync += [self.drops.eq(0), self.overflow.eq(0)]
+        self._ready = Signal(init=1, name="ready")
+        m.d.sync += [
+            self._pause.eq(self._pause - self._pause.any()),
+            self._ready.eq(~self._pause[1]),
+        ]
+        self._heading, self._carrying = Signal(name="heading"), Signal(name="carrying")
+        self._drive_data(m)
+        self._nowhere = register(m, self._for_nobody(), "nowhere")
+        m.d.sync += self._keys.claim.eq(0)
         # These count down while the payload at the head of the stream is held.
         timeout = parameters.timeout_cycles
         self._holding = Signal(name="holding")
@@ -99,12 +107,23 @@ class SourceAgent(wiring.Component):
 
     def _then(self, m: Module, state: str, pause: int = 0) -> None:
         """Go to `state`, where `_ready` is low for so many cycles."""
-        m.d.sync += self._pause.eq(pause)
+        m.d.sync += [self._pause.eq(pause), self._ready.eq(pause == 0)]
         m.next = state
 
-    @property
-    def _ready(self) -> Value:
-        return self._pause == 0
+    def _for_nobody(self) -> Value:
+        address, qos = self._key.address, self._key.qos
+        unknown_class = qos >= self.parameters.qos_classes
+        return (address == NO_ADDRESS) | (address == self.status.address) | unknown_class
+
+    def _drive_data(self, m: Module) -> None:
+        """By flags of its own, as decoding the state is too slow for so wide a word."""
+        out, beat, head = self.data.payload, self.payloads.payload, self._head
+        payload = Cat(beat.tdata, beat.tkeep, beat.tlast)
+        word = Mux(self._carrying, payload, word_as_beat(self.parameters, head.word.bits))
+        m.d.sync += [
+            Cat(out.tdata, out.tkeep, out.tlast).eq(word),
+            self.data.valid.eq(self._heading & head.valid | self._carrying & self.payloads.valid),
+        ]
 
     def _fetch_flow(self, m: Module) -> None:
         keys, word, beat = self._keys, self.acks.payload.bits, self.payloads.payload
@@ -125,16 +144,15 @@ class SourceAgent(wiring.Component):
             self._then(m, "finding", _FIND_CYCLES)
         with m.State("finding"), m.If(self._ready):
             m.d.sync += self._number.eq(keys.number)
-            nowhere = (self._key.address == NO_ADDRESS) | (self._key.address == self.status.address)
             with m.If(keys.found):
                 self._then(m, "reading", _READ_CYCLES)
             with m.Elif(self._for_ack):
                 m.next = "skipping"
-            with m.Elif(nowhere | (self._key.qos >= self.parameters.qos_classes)):
+            with m.Elif(self._nowhere):
                 m.d.sync += self.drops.malformed.eq(1)
                 m.next = "discarding"
             with m.Else():
-                m.d.comb += keys.claim.eq(1)
+                m.d.sync += keys.claim.eq(1)
                 self._flow.start()
                 self._then(m, "planning", 1)
         with m.State("reading"), m.If(self._ready):
@@ -265,23 +283,17 @@ class SourceAgent(wiring.Component):
             m.next = "discarding"
             with m.If(port.found & ~full.any()):
                 m.d.comb += head.start.eq(1)
+                m.d.sync += self._heading.eq(1)
                 m.next = "heading"
         with m.State("heading"):
             m.d.comb += [header.kind.eq(Kind.DUMB), header.position.eq(1)]
             m.d.comb += header.hops.eq(1 + self._slots.word.hops)
-            m.d.sync += self.data.valid.eq(head.valid)
-            m.d.sync += Cat(out.tdata, out.tkeep, out.tlast).eq(
-                word_as_beat(self.parameters, head.word.bits)
-            )
             with m.If(head.valid & head.word.last):
+                m.d.sync += [self._heading.eq(0), self._carrying.eq(1)]
                 m.next = "carrying"
         for state in ("carrying", "discarding"):
             with m.State(state):
                 m.d.comb += self.payloads.ready.eq(1)
-                if state == "carrying":
-                    m.d.sync += self.data.valid.eq(self.payloads.valid)
-                    m.d.sync += Cat(out.tdata, out.tkeep, out.tlast).eq(
-                        Cat(beat.tdata, beat.tkeep, beat.tlast)
-                    )
                 with m.If(self.payloads.valid & beat.tlast):
+                    m.d.sync += self._carrying.eq(0)
                     m.next = "idle"

@@ -153,8 +153,7 @@ class SystemController(wiring.Component):
             )
             m.next = "recording"
         with m.State("recording"):
-            # Of parallel links to one neighbour, the first.
-            target = self._target & ~(self._target - 1)
+            target = self._target
             hop: Any = Signal(HOP)
             m.d.comb += [
                 hop.address.eq(select_one(target, list(status.neighbour))),
@@ -205,7 +204,7 @@ class SystemController(wiring.Component):
                 ]
                 m.next = "returning"
         with m.State("returning"):
-            self._begin_sending(m, self._target & ~(self._target - 1), self.fits_ack)
+            self._begin_sending(m, self._target, self.fits_ack)
 
     def _begin_sending(self, m: Module, target: Value, fits: Value) -> None:
         with m.If((target & fits).any()):

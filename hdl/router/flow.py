@@ -46,6 +46,11 @@ class Flow:
         self._dearest = Signal(SLOT_BITS, name="dearest")
         self._beaten = Signal(ROUTE_SLOTS, name="beaten")
         self._known = Signal(name="known")
+        # Whether a slot is beaten takes a second cycle.
+        self._comparing = Signal(ROUTE_SLOTS, name="comparing")
+        self._cost, self._bar = Signal(COST_BITS, name="cost"), Signal(COST_BITS, name="bar")
+        beaten = self._beaten | Mux(self._cost < self._bar, self._comparing, 0)
+        m.d.sync += [self._comparing.eq(0), self._beaten.eq(beaten)]
 
     def _next_filled(self, turn: Value, name: str) -> Value:
         filled = self.record.filled
@@ -77,8 +82,8 @@ class Flow:
         """Compare an acknowledged route's `cost` with a slot's."""
         m = self._m
         with m.If(self.record.filled.bit_select(slot, 1)):
-            beats = cost + its_cost[MARGIN_SHIFT:] < its_cost
-            m.d.sync += self._beaten.bit_select(slot, 1).eq(beats)
+            m.d.sync += [self._comparing.eq(one_hot(slot, ROUTE_SLOTS)), self._cost.eq(cost)]
+            m.d.sync += self._bar.eq(its_cost - its_cost[MARGIN_SHIFT:])
             m.d.sync += self._known.eq(self._known | (its_cost == cost))
             with m.If(its_cost > self._worst):
                 m.d.sync += [self._worst.eq(its_cost), self._dearest.eq(slot)]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -55,8 +55,8 @@ class PacketLoader(wiring.Component):
                 "visited": Out(links),  # The links to routers on the map.
                 "first_visit": Out(range(parameters.map_words)),  # This router's first place on it.
                 "behind": Out(HOP),
-                "ahead": Out(links),  # The links to the next hop on the map.
-                "direct": Out(links),  # The links to the destination.
+                "ahead": Out(links),  # The link to the next hop on the map.
+                "direct": Out(links),  # The link to the destination.
                 "arrived": Out(1),
             }
         )
@@ -95,7 +95,7 @@ class PacketLoader(wiring.Component):
             destination = ADDRESSES(word.bits).destination[:width]
             m.d.sync += [
                 self.ends.eq(word.bits),
-                self.direct.eq(links_to(status, destination)),
+                self.direct.eq(_first(links_to(status, destination))),
                 self.arrived.eq(destination == status.address),
             ]
         with m.If(self.write):
@@ -108,5 +108,10 @@ class PacketLoader(wiring.Component):
             with m.If(self.index < position):
                 m.d.sync += self.behind.eq(word.bits)
             with m.If(self.index == position + 1):
-                m.d.sync += self.ahead.eq(links)
+                m.d.sync += self.ahead.eq(_first(links))
         return m
+
+
+def _first(links: Value) -> Value:
+    """Of parallel links to one neighbour."""
+    return Cat(links[link] & ~links[:link].any() for link in range(len(links)))

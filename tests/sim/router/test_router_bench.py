@@ -96,7 +96,7 @@ _COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_a
         ),
         slow("payloads_for_nobody", "agent", "given_up.eq(gives_up)", "given_up.eq(0)"),
         slow(_SOURCE, "flow", "similar & ~known)", "similar)"),
-        slow(_SOURCE, "flow", "its_cost[MARGIN_SHIFT:] <", "its_cost[MARGIN_SHIFT:] <="),
+        slow(_SOURCE, "flow", "self._cost < self._bar", "self._cost <= self._bar"),
         slow(_SOURCE, "flow", "flow.alert - flow.alert.any()", "flow.alert"),
         slow(_SOURCE, "flow", "due = flow.since_probe.all()", "due = Const(0)"),
     ],
