@@ -1,6 +1,7 @@
 """Reading streams out of a trace, and checking that they kept their rules."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,13 @@ def transfers(trace: Trace, stream: StreamPorts | str) -> NDArray[np.intp]:
     else:
         valid, ready = stream.valid, stream.ready
     return np.flatnonzero(_high(trace, valid) & _high(trace, ready) & ~_high(trace, "rst"))
+
+
+def reset_spans(trace: Trace) -> list[range]:
+    """The cycles after each reset. Outputs answer to one a cycle late, so a span ends with it."""
+    resets = np.flatnonzero(_high(trace, "rst")).tolist()
+    ends = pairwise([*resets, len(trace["rst"]) - 1])
+    return [range(reset + 1, last + 1) for reset, last in ends]
 
 
 def check_stream_rules(trace: Trace, streams: Iterable[StreamPorts]) -> None:

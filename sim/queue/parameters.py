@@ -173,9 +173,6 @@ class QueueParameters(Parameters):
         arbiters = f"--policy {', '.join(ARBITERS)}"
         for name in _ARBITER_ONLY:
             self._applies(name, self.arbiter is not None, None, f"to {arbiters}")
-        for name in ("stages_per_clock", "prng_seed"):
-            if getattr(self, name) not in (None, getattr(ArbiterParameters, name)):
-                self._applies(name, self.policy == "flipping", None, "to --policy flipping")
         if self.engine == "rtl" and self.arbiter is None:
             raise ParameterError(
                 f"--policy {self.policy} has no RTL; give --engine model, or one of {arbiters}."

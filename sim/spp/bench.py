@@ -7,11 +7,11 @@ what they expect outright, in case the model and the RTL are wrong alike.
 from typing import Any, cast
 
 import cocotb
-import numpy as np
 
 from ...fpga.trace import Trace, to_integers
 from ...hdl.spp import SppParameters
 from ..harness import Harness
+from ..streams import transfers
 from .scoreboard import check_trace
 from .stimulus import Script, random_stimulus
 
@@ -34,7 +34,7 @@ class _Bench:
 
 
 def _routes(trace: Trace, field: str) -> list[int]:
-    taken = np.flatnonzero(trace["route_valid"][1:] & trace["route_ready"][1:]) + 1
+    taken = transfers(trace, "route")
     return to_integers(trace[f"route_{field}"][taken])
 
 

@@ -1,7 +1,6 @@
 """Checks every output of a run, on every cycle, against the golden model."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ...hdl.counters import COUNT_LATENCY
 from ...hdl.spp import SppParameters
 from ...hdl.spp.schedule import REWARD_ROOM
 from ..kernels import Integers
+from ..streams import reset_spans, transfers
 from .choice import NO_PORT
 from .model import Lookups, Rewards, SppModel
 from .timing import route_offers
@@ -18,10 +18,8 @@ from .timing import route_offers
 def check_trace(parameters: SppParameters, trace: Trace, *, compiled: bool = False) -> int:
     """Raise AssertionError at the first output that differs. Returns the transactions checked."""
     checked = 0
-    resets = np.flatnonzero(trace["rst"][:, 0]).tolist()
-    # Outputs answer to a reset only in the next cycle, so each span ends with its reset.
-    for reset, last in pairwise([*resets, len(trace["rst"]) - 1]):
-        span = {name: column[reset + 1 : last + 1] for name, column in trace.items()}
+    for rows in reset_spans(trace):
+        span = {name: column[rows.start : rows.stop] for name, column in trace.items()}
         run = _Run(parameters, span, compiled)
         wrong = [
             (int(cycles[first]), name, int(seen[first]), int(expected[first]))
@@ -32,7 +30,7 @@ def check_trace(parameters: SppParameters, trace: Trace, *, compiled: bool = Fal
         if wrong:
             cycle, name, seen_value, expected_value = min(wrong)
             raise AssertionError(
-                f"In cycle {reset + 1 + cycle}, {name} is {seen_value}; "
+                f"In cycle {rows.start + cycle}, {name} is {seen_value}; "
                 f"the model has {expected_value}."
             )
         checked += len(run.lookups.cycle) + len(run.rewards.cycle)
@@ -51,7 +49,7 @@ class _Run:
     def __init__(self, parameters: SppParameters, span: Trace, compiled: bool) -> None:
         self._parameters, self._span = parameters, span
         self._cycles = np.arange(len(span["rst"]))
-        asked, rewarded = self._transfers("lookup"), self._transfers("reward")
+        asked, rewarded = transfers(span, "lookup"), transfers(span, "reward")
         self.lookups = Lookups(
             asked,
             span["lookup_key"][asked].astype(np.int64),
@@ -70,7 +68,7 @@ class _Run:
     def expectations(self) -> Iterator[tuple[str, Integers, np.ndarray]]:
         """Each output, the cycles in which it is defined, and its values then."""
         parameters, outcome, schedule = self._parameters, self._outcome, self._parameters.schedule
-        cycles, asked, taken = self._cycles, self.lookups.cycle, self._transfers("route")
+        cycles, asked, taken = self._cycles, self.lookups.cycle, transfers(self._span, "route")
         real = self.rewards.port < parameters.ports
 
         unanswered = self._so_far(asked + 1) - self._so_far(taken + 1)
@@ -97,9 +95,6 @@ class _Run:
             "rejected_rewards": self.rewards.cycle[~real] + COUNT_LATENCY,
         }.items():
             yield name, cycles, np.minimum(self._so_far(counted), 2**parameters.counter_bits - 1)
-
-    def _transfers(self, stream: str) -> Integers:
-        return np.flatnonzero(self._span[f"{stream}_valid"] & self._span[f"{stream}_ready"])
 
     def _so_far(self, events: Integers) -> Integers:
         """For each cycle, how many of `events` fall in it or before it."""

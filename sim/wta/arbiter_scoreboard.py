@@ -1,12 +1,11 @@
 """Random requests for an arbiter, and a check of every output on every cycle."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from ...fpga.trace import Trace, pack_fields, unpack_fields
 from ...hdl.wta.arbiter_parameters import ArbiterParameters, Level
 from ..kernels import Integers
+from ..streams import reset_spans
 from .arbiter import ArbiterModel
 
 
@@ -45,12 +44,7 @@ def random_requests(
 
 def check_trace(parameters: ArbiterParameters, trace: Trace, *, compiled: bool = False) -> int:
     """Raise AssertionError at the first output that differs. Returns the decisions checked."""
-    resets = np.flatnonzero(trace["rst"][:, 0]).tolist()
-    spans = pairwise([*resets, len(trace["rst"]) - 1])
-    return sum(
-        _check_span(parameters, trace, range(reset + 1, last + 1), compiled)
-        for reset, last in spans
-    )
+    return sum(_check_span(parameters, trace, span, compiled) for span in reset_spans(trace))
 
 
 def _check_span(parameters: ArbiterParameters, trace: Trace, cycles: range, compiled: bool) -> int:
