@@ -10,6 +10,7 @@ from neuroswitch.sim.array.scoreboard import check_trace
 from neuroswitch.sim.array.stimulus import random_stimulus
 from neuroswitch.sim.compiled import CompiledRtl
 from tests.faults import assert_bench_fails
+from tests.marks import slow
 from tests.simulators import assert_lint_free
 
 PERFECT = ArrayParameters(rows=3, cols=2, anneal_steps=6)
@@ -19,10 +20,6 @@ FLAWED = ArrayParameters(
 WIDE = ArrayParameters(rows=7, weight_bits=8, weight_error=100, output_noise=16, anneal_steps=2)
 NARROW = ArrayParameters(rows=3, cols=3, weight_bits=4, gain_error=50, anneal_steps=128)
 BUILT_IN = ArrayParameters(rows=2, weights=[[3.5, -15], [0, -0.25], [-63, 2], [63, 5.03125]])
-
-
-def slow(*case):
-    return pytest.param(*case, marks=pytest.mark.long)
 
 
 @pytest.mark.parametrize(

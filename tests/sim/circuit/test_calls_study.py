@@ -15,10 +15,7 @@ from neuroswitch.hdl.parameters import ParameterError
 from neuroswitch.sim.circuit.lee import lee_blocking, sampled_blocking
 from neuroswitch.sim.circuit.parameters import CallsParameters
 from neuroswitch.sim.circuit.traffic import Traffic
-
-
-def slow(*case):
-    return pytest.param(*case, marks=pytest.mark.long)
+from tests.marks import slow
 
 
 def erlang_b(lines, erlangs):

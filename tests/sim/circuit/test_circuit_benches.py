@@ -13,6 +13,7 @@ from neuroswitch.hdl.circuit.clos_parameters import ClosParameters
 from neuroswitch.hdl.circuit.pathfinder_parameters import PathfinderParameters
 from neuroswitch.hdl.ports import flat_ports
 from tests.faults import assert_bench_fails
+from tests.marks import slow
 from tests.simulators import assert_lint_free
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "multistage.csv"
@@ -20,10 +21,6 @@ EXAMPLE = Path(__file__).parents[3] / "examples" / "multistage.csv"
 PATHFINDER = PathfinderParameters(ports=11, stage_sizes="4,3,5,4", fanout=2, data_bits=2)
 CLOS = ClosParameters(ports=15, edge_ports=3, data_bits=2)
 BENES = BenesParameters(ports=16, data_bits=2)
-
-
-def slow(*case):
-    return pytest.param(*case, marks=pytest.mark.long)
 
 
 def label(value):

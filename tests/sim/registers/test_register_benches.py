@@ -8,15 +8,12 @@ from neuroswitch.api import check
 from neuroswitch.hdl.spp import SppParameters
 from neuroswitch.hdl.switch import SwitchParameters
 from tests.faults import assert_bench_fails
+from tests.marks import slow
 
 CAM = SppParameters(ports=3, entries=4, key_bits=36, registers=True)
 HASHED = replace(CAM, lanes=2, entries=8, table="hashed")
 SWITCH = SwitchParameters(ports=3, classes=2, buffer_beats=256, counter_bits=33, registers=True)
 TESTS = {"NSPP": 11, "NSWI": 7}
-
-
-def slow(*values, id=None):
-    return pytest.param(*values, marks=pytest.mark.long, id=id)
 
 
 @pytest.mark.parametrize(

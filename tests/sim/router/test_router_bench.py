@@ -9,6 +9,7 @@ from neuroswitch.fpga.verilog import export_verilog
 from neuroswitch.hdl.router import Router, RouterParameters
 from neuroswitch.sim.router import bench
 from tests.faults import assert_bench_fails
+from tests.marks import slow
 from tests.simulators import assert_lint_free, icarus
 
 SMALL = RouterParameters(
@@ -27,10 +28,6 @@ PAPER = replace(
     SMALL, ports=2, address_bits=32, key="pair", rule="paper", data_bits=128, qos_classes=3
 )
 ODD = replace(SMALL, ports=2, address_bits=2, entries=128, tick_shift=2, counter_bits=4)
-
-
-def slow(*values, id=None):
-    return pytest.param(*values, marks=pytest.mark.long, id=id)
 
 
 @pytest.mark.parametrize(

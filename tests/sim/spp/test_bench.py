@@ -7,6 +7,7 @@ from neuroswitch.hdl.spp import SppParameters
 from neuroswitch.sim.harness import Settings
 from neuroswitch.sim.runner import run_bench
 from tests.faults import assert_bench_fails, build_mutant
+from tests.marks import slow
 
 CAM = SppParameters(ports=3, entries=4, key_bits=20, counter_bits=5)
 FOLDED = SppParameters(ports=3, lanes=2, entries=4, key_bits=20)
@@ -50,10 +51,6 @@ def test_nothing_relies_on_a_ram_word_read_while_it_is_written():
 
 def quick(*fault):
     return fault
-
-
-def slow(*fault):
-    return pytest.param(*fault, marks=pytest.mark.long)
 
 
 @pytest.mark.parametrize(

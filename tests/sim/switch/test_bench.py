@@ -9,6 +9,7 @@ import pytest
 from neuroswitch.api import build, check, gen
 from neuroswitch.hdl.switch import SwitchParameters
 from tests.faults import assert_bench_fails
+from tests.marks import slow
 from tests.sim.switch.rigs import CELL_BANYAN, DROPPING, LOSSLESS, label
 from tests.simulators import assert_lint_free, icarus
 
@@ -16,10 +17,6 @@ EXAMPLE = Path(__file__).parents[3] / "examples" / "switch_tb.v"
 WIDE = SwitchParameters(
     ports=2, data_bits=512, buffer_beats=256, id_bits=16, user_bits=64, dest_bits=16, classes=2
 )
-
-
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 @pytest.mark.parametrize(

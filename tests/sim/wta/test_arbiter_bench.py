@@ -9,6 +9,7 @@ from neuroswitch.hdl.wta.arbiter_parameters import ArbiterParameters
 from neuroswitch.sim.compiled import CompiledRtl
 from neuroswitch.sim.wta.arbiter_scoreboard import check_trace, random_requests
 from tests.faults import assert_bench_fails
+from tests.marks import slow
 
 # Inputs 0 and 1 share a link, and so do outputs 0 and 1. Routes differ in length.
 LOPSIDED = [
@@ -57,10 +58,6 @@ def test_compiled_rtl_and_compiled_model_agree_at_larger_sizes(options):
     stimulus = random_requests(parameters, np.random.default_rng(1), 50_000, resets=2)
     trace = CompiledRtl(Arbiter(parameters)).run(stimulus)
     assert check_trace(parameters, trace, compiled=True) > 1000
-
-
-def slow(*fault):
-    return pytest.param(*fault, marks=pytest.mark.long)
 
 
 @pytest.mark.parametrize(

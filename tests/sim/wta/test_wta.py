@@ -18,6 +18,7 @@ from neuroswitch.sim.wta.wta import WtaModel
 from neuroswitch.sim.wta.wta_scoreboard import check_trace
 from neuroswitch.sim.wta.wta_stimulus import random_stimulus
 from tests.faults import assert_bench_fails
+from tests.marks import slow
 from tests.simulators import assert_lint_free
 
 DISJOINT = WtaParameters(sets=[[0, 2, 4], (range(5, 12), 3), (range(12, 19), 6)], priority_bits=3)
@@ -28,10 +29,6 @@ MIXED = WtaParameters(
 
 def of_switch(name, ports, **options):
     return WtaParameters(sets=Constraints.of_fabric(standard_fabric(name, ports)), **options)
-
-
-def slow(*case):
-    return pytest.param(*case, marks=pytest.mark.long)
 
 
 def test_the_model_picks_the_first_legal_set_in_order_of_priority_and_last_win():

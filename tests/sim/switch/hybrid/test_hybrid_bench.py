@@ -6,14 +6,11 @@ from neuroswitch.api import check
 from neuroswitch.hdl.parameters import ParameterError
 from neuroswitch.hdl.switch.hybrid import HybridParameters
 from tests.faults import assert_bench_fails
+from tests.marks import slow
 
 SMALL = HybridParameters(ports=4, data_bits=16)
 TIGHT = HybridParameters(ports=8, banyan_ports=2, buffer_cells=8, dest_bits=4, data_bits=16)
 DROPPING = HybridParameters(ports=4, buffer_cells=8, when_full="drop", dest_bits=3, counter_bits=6)
-
-
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
 
 
 @pytest.mark.parametrize(
