@@ -13,7 +13,7 @@ from neuroswitch.fpga.files import publish
 from neuroswitch.fpga.trace import Trace
 from neuroswitch.fpga.verilog import export_verilog
 from neuroswitch.hdl.errors import NeuroswitchError
-from neuroswitch.hdl.parameters import Parameters
+from neuroswitch.hdl.parameters import Parameters, checked_whole
 from neuroswitch.sim.harness import Settings
 from neuroswitch.sim.runner import Outcome, Simulator, run_bench
 from neuroswitch.sim.stimulus import Pinout
@@ -23,10 +23,12 @@ from .cores import core_of
 DEFAULT_CYCLES = 2000
 MIN_CYCLES = 100
 """Fewer leave a bench no room for reset, traffic and draining its pipelines."""
+MOST_CYCLES = 1_000_000
+"""A bench keeps every port's value in every cycle."""
 
 
 class CheckError(NeuroswitchError):
-    """A check cannot run as asked, or a core failed one that it had to pass."""
+    """A core failed a check that it had to pass."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,8 @@ def check(
     The folder `output` gets the simulator's log and the waves. It defaults to the working folder
     with `waves`, and otherwise to none.
     """
-    if seed < 0:
-        raise CheckError(f"--seed is {seed}; give a whole number from 0 up.")
+    seed = checked_whole("--seed", seed, 0, 2**32 - 1)
+    cycles = checked_whole("--cycles", cycles, MIN_CYCLES, MOST_CYCLES)
     if waves and output is None:
         output = "."
     if output is not None:
@@ -93,8 +95,6 @@ def passing_trace(parameters: Parameters, cycles: int) -> Trace:
 
 
 def _prepare(parameters: Parameters, cycles: int) -> tuple[str, str, str, Settings]:
-    if cycles < MIN_CYCLES:
-        raise CheckError(f"--cycles is {cycles}; give {MIN_CYCLES} or more.")
     core, top = core_of(parameters), default_top(parameters)
     component = core.make(parameters)
     verilog = export_verilog(component, top, parameters=parameters)

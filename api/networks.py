@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from neuroswitch.hdl.parameters import checked_whole
 from neuroswitch.sim.topology.draft import Draft, assemble
 from neuroswitch.sim.topology.hub import hub_network, is_hub_name, suggestions
 from neuroswitch.sim.topology.network import Network, NetworkError
@@ -24,8 +25,7 @@ def read_network(
 
     `demands` is a CSV file to use in place of the network's own, or of those that `seed` generates.
     """
-    if not isinstance(seed, int) or seed < 0:
-        raise NetworkError(f"--seed is {seed!r}; give a whole number from 0 up.")
+    seed = checked_whole("--seed", seed, 0, 2**32 - 1)
     network, note = assemble(_draft(name_or_path), seed)
     if demands is not None:
         network = replace(network, demands=read_demands(demands, network))

@@ -13,7 +13,7 @@ from neuroswitch.fpga.measure import measure
 from neuroswitch.fpga.placement import CriticalPath
 from neuroswitch.fpga.synthesis import Netlist, synthesize
 from neuroswitch.fpga.verilog import export_verilog
-from neuroswitch.hdl.parameters import ParameterError, Parameters
+from neuroswitch.hdl.parameters import Parameters, checked_whole
 from neuroswitch.hdl.ports import flat_ports
 
 from .check import default_top
@@ -78,8 +78,7 @@ def synth(
 
 
 def require_seeds(seeds: int) -> None:
-    if not (isinstance(seeds, int) and 1 <= seeds <= MOST_SEEDS):
-        raise ParameterError(f"--seeds is {seeds!r}; give a whole number from 1 to {MOST_SEEDS}.")
+    checked_whole("--seeds", seeds, 1, MOST_SEEDS)
 
 
 def fitting_netlist(component: wiring.Component, parameters: Parameters, board: Board) -> Netlist:

@@ -50,6 +50,8 @@ def train(
             "--engine board needs --port: the serial port of a board with the array's host design, "
             "or the one that `neuroswitch board emulate array` prints."
         )
+    if port is None and (baud, timeout) != (DEFAULT_BAUD, DEFAULT_TIMEOUT):
+        raise ParameterError("--baud and --timeout are for a board's --port; leave them out.")
     if port is not None and device is not None:
         raise ParameterError("Both a device and a port are given; leave out one of them.")
     if output is not None:

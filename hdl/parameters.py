@@ -36,6 +36,14 @@ def option_name(field_name: str) -> str:
     return "--" + field_name.replace("_", "-")
 
 
+def checked_whole(option: str, value: Any, low: int, high: int) -> int:
+    if isinstance(value, bool) or not (isinstance(value, Integral) and low <= int(value) <= high):
+        raise ParameterError(
+            f"{option} is {value!r:.60}; give a whole number from {low} to {high}."
+        )
+    return int(value)
+
+
 @dataclass(frozen=True)
 class Parameters:
     """Base of every core's parameters. After construction None means “does not apply”."""
@@ -46,13 +54,7 @@ class Parameters:
             if value is None and spec.default is None:
                 continue
             if "range" in spec.metadata:
-                low, high = spec.metadata["range"]
-                whole = isinstance(value, Integral) and not isinstance(value, bool)
-                if not (whole and low <= value <= high):
-                    raise ParameterError(
-                        f"{option} is {value!r}; give a whole number from {low} to {high}."
-                    )
-                self._settle(spec.name, int(value))
+                self._settle(spec.name, checked_whole(option, value, *spec.metadata["range"]))
             elif "choices" in spec.metadata:
                 choices = spec.metadata["choices"]
                 if str(value).lower() not in choices:

@@ -21,7 +21,8 @@ from .description import LENGTH_BYTES, Description
 from .script import DEFAULT_PATIENCE, Names, Payload, Script, as_payloads
 from .session import BAUD_RANGE, DEFAULT_BAUD, DEFAULT_TIMEOUT, POLL_SECONDS, LinkError, Session
 
-_MOST_ITEMS = 1 << 24
+_MOST_ITEMS = 1 << 20
+"""Of one `receive`, whose commands and answers are all in memory at once."""
 _MOST_SECONDS = 86_400
 
 _OPENING_FIXES = {

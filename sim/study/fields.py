@@ -27,6 +27,7 @@ def settle_reals(parameters: Parameters) -> None:
 
 
 def checked_real(option: str, value: Any, low: float, high: float) -> float:
-    if isinstance(value, bool) or not (isinstance(value, Real) and low <= float(value) <= high):
-        raise ParameterError(f"{option} is {value!r}; give a number from {low:g} to {high:g}.")
+    is_real: bool = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_real and low <= value <= high):
+        raise ParameterError(f"{option} is {value!r:.60}; give a number from {low:g} to {high:g}.")
     return float(value)
