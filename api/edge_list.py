@@ -7,10 +7,11 @@ from unicodedata import normalize
 import numpy as np
 
 from neuroswitch.sim.topology.draft import LONGEST_NAME, Draft, Edge, Node
-from neuroswitch.sim.topology.network import Reals, check_size, listed
+from neuroswitch.sim.topology.network import MOST_EDGES, Reals, check_size, listed
 
 from .link_values import HEADINGS, RANGES
 from .table_cells import Column, TableError, is_number, is_value
+from .table_rows import Table
 from .tables import plain_heading, read_columns
 
 _PLACES = ("node", "site", "router")
@@ -24,9 +25,9 @@ ENDS = {
 
 
 def read_edge_list(path: Path) -> Draft:
-    columns = read_columns(path, ENDS, {**HEADINGS, "weight": ("cost", "metric")})
+    optional = {**HEADINGS, "weight": ("cost", "metric")}
+    columns = read_columns(Table(path), ENDS, optional, most_rows=MOST_EDGES, rows_are="edges")
     count, notes = len(columns["source"].cells), []
-    check_size(str(path), 0, count)
     if "weight" in columns and not {"delay", "length"} & columns.keys():
         columns["length"] = columns["weight"]
         notes.append("The weights are taken as lengths.")
@@ -54,11 +55,16 @@ def read_edge_list(path: Path) -> Draft:
 
 def node_names(column: Column) -> list[str]:
     """A spreadsheet may write the node 7 as 7.0 in one column and not in the other."""
-    names = column.texts(LONGEST_NAME)
-    for row, name in enumerate(names):
-        if name.startswith("#") and is_value(name):
-            raise column.error(row, "give a node's name")
-    return [re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", name) for name in names]
+
+    def name(text: str) -> str | None:
+        is_error = text.startswith("#") and is_value(text)
+        if is_error or not (0 < len(text) <= LONGEST_NAME and text.isprintable()):
+            return None
+        return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text)
+
+    return column.converted(
+        name, f"give a node's name, of 1 to {LONGEST_NAME} printable characters"
+    )
 
 
 def _check_header(source: Column, target: Column, pairs: list[tuple[str, ...]]) -> None:

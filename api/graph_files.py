@@ -11,7 +11,8 @@ from neuroswitch.sim.topology.draft import LARGEST_VALUE, LONGEST_NAME, Draft, E
 from neuroswitch.sim.topology.network import NetworkError, check_size
 
 from .link_values import HEADINGS, RANGES
-from .tables import plain_heading, read_text
+from .tables import plain_heading
+from .text_file import read_text
 
 _LONGITUDE, _LATITUDE = ("longitude", "lon", "long", "lng"), ("latitude", "lat")
 _LINK_NAMES = {name: tuple(map(plain_heading, names)) for name, names in HEADINGS.items()}

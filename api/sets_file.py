@@ -8,6 +8,7 @@ from neuroswitch.hdl.wta.constraints import ConstraintSet, checked_set
 from neuroswitch.hdl.wta.wta_parameters import MOST_PORTS
 
 from .table_cells import Column, TableError
+from .table_rows import Table
 from .tables import read_columns
 
 MOST_MEMBERS = 65_536
@@ -20,7 +21,12 @@ def read_sets(path: str | Path) -> tuple[ConstraintSet, ...]:
     """The column `inputs` holds numbers and ranges, as in `0 2 4-7`. `winners` defaults to 1."""
     # With no header, the row `0,1` could be a set of two inputs, or one input with one winner.
     columns = read_columns(
-        path, {"inputs": ("members",)}, {"winners": ("k", "capacity")}, need_header=True
+        Table(path),
+        {"inputs": ("members",)},
+        {"winners": ("k", "capacity")},
+        need_header=True,
+        most_rows=MOST_MEMBERS,
+        rows_are="sets",
     )
     inputs = columns["inputs"]
     winners = [1] * len(inputs.cells)

@@ -17,7 +17,7 @@ from neuroswitch.sim.sweep.tables import Setting, described, names_in, varied_op
 
 from .sweep_studies import STUDIES, Study
 from .sweep_values import listed, read_values, shown, typed
-from .tables import read_text
+from .text_file import read_text
 
 FORMAT = 1
 MOST_POINTS = 100_000

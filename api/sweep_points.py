@@ -14,7 +14,7 @@ from neuroswitch.sim.sweep.tables import described, varied_options
 
 from .sweep_file import SweepFile
 from .sweep_studies import read_file, run_point
-from .tables import MOST_BYTES
+from .text_file import MOST_BYTES
 
 _FUNCTION = f"{run_point.__module__}:{run_point.__name__}"
 

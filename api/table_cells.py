@@ -1,10 +1,11 @@
 """A column of a user's table as text or numbers, or else a message that names the bad cell."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,8 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\
 _SPREADSHEET_ERROR = re.compile(r"#(?:[\w/¡¿.]+[!?]|\w/\w|NV|NB|SAKNAS|GETTING_DATA)")
 """#DIV/0!, #NAME?, #N/A and the like, also as other languages spell them."""
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}’", "-  '")
+
+Value = TypeVar("Value")
 
 
 class TableError(NeuroswitchError, ValueError):
@@ -46,19 +49,25 @@ class Column:
         return not any(map(str.strip, self.cells))
 
     def texts(self, longest: int) -> list[str]:
-        texts = [cell.strip() for cell in self.cells]
-        for row, text in enumerate(texts):
-            if not (0 < len(text) <= longest and text.isprintable()):
-                raise self.error(row, f"give 1 to {longest} printable characters")
-        return texts
+        """The cells, without the spaces round them."""
+        return self.converted(
+            lambda text: text if 0 < len(text) <= longest and text.isprintable() else None,
+            f"give 1 to {longest} printable characters",
+        )
 
     def choices(self, meanings: Mapping[str, int]) -> NDArray[np.int64]:
         """What each cell means. The keys are in lower case; a key "" allows empty cells."""
-        values = [meanings.get(cell.strip().casefold()) for cell in self.cells]
-        if None in values:
-            words = ", ".join(filter(None, meanings))
-            raise self.error(values.index(None), f"give one of: {words}")
-        return np.array(values, np.int64)
+        fix = f"give one of: {', '.join(filter(None, meanings))}"
+        return np.array(self.converted(lambda text: meanings.get(text.casefold()), fix), np.int64)
+
+    def converted(self, convert: Callable[[str], Value | None], fix: str) -> list[Value]:
+        """`convert` gets each distinct text once, and gives None for a bad one."""
+        values = {}
+        for cell in dict.fromkeys(self.cells):
+            if (value := convert(cell.strip())) is None:
+                raise self.error(self.cells.index(cell), fix)
+            values[cell] = value
+        return list(map(values.__getitem__, self.cells))
 
     def numbers(self, low: float, high: float, default: float | None = None) -> NDArray[np.float64]:
         """`default` stands in for an empty cell."""
@@ -86,8 +95,9 @@ class Column:
         """NaN where a cell is no number. With `plain_marks`, 1.234 is a little over one."""
         if plain_marks:
             with suppress(ValueError):
-                return np.fromiter(map(float, self.cells), np.float64, len(self.cells))
-        texts = {cell: cell.translate(_TYPOGRAPHY).strip() for cell in self.cells}
+                cells = self.cells if default is None else (c or default for c in self.cells)
+                return np.fromiter(map(float, cells), np.float64, len(self.cells))
+        texts = {cell: cell.translate(_TYPOGRAPHY).strip() for cell in dict.fromkeys(self.cells)}
         marks = set(filter(None, map(_decimal_mark, texts.values())))
         values = {}
         for cell, text in texts.items():
@@ -107,6 +117,8 @@ def is_number(cell: str) -> bool:
 def is_value(cell: str) -> bool:
     """A number, or the error that a spreadsheet left in its place. Neither is a label or remark."""
     text = cell.strip()
+    if _NUMBER.fullmatch(text):
+        return True
     return is_number(text) or bool(text.isupper() and _SPREADSHEET_ERROR.fullmatch(text))
 
 

@@ -1,24 +1,30 @@
 """A user's table as a square of numbers, whatever labels are round it."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from itertools import islice, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .table_cells import Column, TableError, is_number, is_value
-from .tables import Row, read_grid
+from .table_rows import MOST_COLUMNS, OPENING_ROWS, Row, Table, filled_width, without_titles
+from .tables import plain_heading
+
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
-def read_matrix(path: str | Path, name: str, low: float, high: float) -> NDArray[np.float64]:
-    """A square of numbers from `low` to `high`, which messages call `name`. An empty cell is 0.
+def read_matrix(table: Table, name: str, low: float, high: float, most: int) -> NDArray[np.float64]:
+    """Up to `most` rows of numbers from `low` to `high`, which messages call `name`.
 
+    An empty cell is 0.
     A first row and a first column of labels are skipped. They may be numbers only if they count
     up from 0 or 1 and there are both, or if the square would otherwise be out of shape.
     A last row or column that is labelled as the total is skipped too.
     """
-    grid = _without_labels(read_grid(path))
+    path, grid = table.path, _without_labels(read_grid(table, most))
     size = len(grid)
+    if size > most:
+        raise TableError(f"{path} has more than {most:,} rows; give a smaller matrix.")
     if not size:
         raise TableError(f"{path} has no numbers; give a row for each input.")
     for line, row in grid:
@@ -32,6 +38,33 @@ def read_matrix(path: str | Path, name: str, low: float, high: float) -> NDArray
     return Column(path, name, cells, lines).numbers(low, high).reshape(size, size)
 
 
+def read_grid(table: Table, most: int) -> list[Row]:
+    """A matrix's rows with their labels, but without titles, comments and totals.
+
+    Reading stops soon after `most` rows, so a caller that gets more has not got them all.
+    """
+    # Above the numbers, `#a,b` can only be a heading.
+    remarks = takewhile(
+        lambda row: row[1][0].startswith("#") and not any(map(is_value, row[1])),
+        table.opening(table.separator),
+    )
+    below = max((line for line, _ in remarks), default=0)
+    rows = without_titles(table.rows(table.separator, range(2, MOST_COLUMNS + 1), below))
+    return _without_totals(
+        [(line, list(map(str.strip, cells))) for line, cells in islice(rows, most + OPENING_ROWS)]
+    )
+
+
+def _without_totals(rows: list[Row]) -> list[Row]:
+    if rows and plain_heading(rows[-1][1][0]) in _TOTALS:
+        rows = rows[:-1]
+    for _, cells in rows:
+        last = filled_width(cells) - 1
+        if last and plain_heading(cells[last]) in _TOTALS:
+            return [(line, each[:last] + each[last + 1 :]) for line, each in rows]
+    return rows
+
+
 def _without_labels(rows: list[Row]) -> list[Row]:
     def has_words(cells: Sequence[str]) -> bool:
         return any(cells) and not any(map(is_value, cells))
@@ -41,15 +74,15 @@ def _without_labels(rows: list[Row]) -> list[Row]:
         runs = ([str(start + n) for n in range(len(filled))] for start in (0, 1))
         return len(filled) > 1 and filled in runs
 
-    while rows and has_words(rows[0].cells):
+    while rows and has_words(rows[0][1]):
         rows = rows[1:]
     if not rows:
         return rows
-    (corner, *top), side = rows[0].cells, [cells[0] for _, cells in rows]
+    (corner, *top), side = rows[0][1], [cells[0] for _, cells in rows]
     width = max(len(cells) - (not cells[-1]) for _, cells in rows)
     framed = not is_number(corner) and counts(top) and (counts(side[1:]) or has_words(side[1:]))
     if framed and width == len(rows):
-        return [Row(line, cells[1:]) for line, cells in rows[1:]]
+        return [(line, cells[1:]) for line, cells in rows[1:]]
     if has_words(side) or (width == len(rows) + 1 and counts(side)):
-        return [Row(line, cells[1:]) for line, cells in rows]
-    return rows[1:] if width == len(rows) - 1 and counts(rows[0].cells) else rows
+        return [(line, cells[1:]) for line, cells in rows]
+    return rows[1:] if width == len(rows) - 1 and counts(rows[0][1]) else rows

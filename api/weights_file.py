@@ -9,11 +9,13 @@ from neuroswitch.hdl.array.weights import Table, TrainedWeights
 from neuroswitch.hdl.errors import NeuroswitchError
 from neuroswitch.hdl.parameters import ParameterError
 
-from .tables import read_text
+from .text_file import read_text
 
 FORMAT = "neuroswitch array weights"
 VERSION = 1
 FILE_NAME = "weights.json"
+MOST_BYTES = 1 << 20
+"""The largest array's weights take a twentieth of this."""
 _BIASES = ("bias_input_low", "bias_input_high")
 _FIX = f"give the {FILE_NAME} that `neuroswitch train -o DIR` writes"
 
@@ -54,7 +56,7 @@ def read_weights(path: str | Path) -> TrainedWeights:
 
 
 def _record(path: str | Path) -> dict[str, Any]:
-    text = read_text(path)
+    text = read_text(path, MOST_BYTES)
     try:
         record = json.loads(text, parse_float=_number)
     except json.JSONDecodeError as error:

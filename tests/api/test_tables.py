@@ -2,9 +2,11 @@ import re
 
 import pytest
 
-from neuroswitch.api import tables
+from neuroswitch.api.table_cells import TableError
 from neuroswitch.api.table_matrix import read_matrix
-from neuroswitch.api.tables import TableError, read_columns, read_grid
+from neuroswitch.api.table_rows import MOST_LINES, Table
+from neuroswitch.api.tables import read_columns
+from neuroswitch.api.text_file import TextError
 
 REQUIRED, OPTIONAL = {"slot": ("time",), "rate": ()}, {"class": ()}
 
@@ -14,13 +16,13 @@ def saved(tmp_path):
     def save(text):
         path = tmp_path / "table.csv"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return path
+        return Table(path)
 
     return save
 
 
-def slots_and_rates(path):
-    columns = read_columns(path, REQUIRED, OPTIONAL)
+def slots_and_rates(table):
+    columns = read_columns(table, REQUIRED, OPTIONAL)
     return columns["slot"].integers(0, 10**7).tolist(), columns["rate"].numbers(0, 2000).tolist()
 
 
@@ -46,8 +48,8 @@ def test_forms_of_one_table(saved, text):
 
 
 def test_thousands_are_read_where_the_column_leaves_no_doubt(saved):
-    path = saved("slot;rate\n1.000.000;1,5\n2.000;1.250\n")
-    assert slots_and_rates(path) == ([1_000_000, 2000], [1.5, 1250])
+    table = saved("slot;rate\n1.000.000;1,5\n2.000;1.250\n")
+    assert slots_and_rates(table) == ([1_000_000, 2000], [1.5, 1250])
 
 
 @pytest.mark.parametrize(
@@ -68,7 +70,6 @@ def test_thousands_are_read_where_the_column_leaves_no_doubt(saved):
         ("slot,rate\n", "no rows of data"),
         ("", "no rows of data"),
         ('slot,rate\n1,"2\n' + "3,4\n" * 40_000, "line 2: a cell is over"),
-        ("slot,rate\n1,1\n".encode("utf-16"), "not UTF-8"),
     ],
     ids=lambda value: repr(value[:30]),
 )
@@ -108,13 +109,21 @@ def test_a_row_that_could_be_a_comment_or_data_is_refused(saved, text, line):
         slots_and_rates(saved(text))
 
 
-def test_a_missing_file_a_folder_and_a_huge_file(saved, tmp_path, monkeypatch):
+def test_a_missing_file_a_folder_and_another_encoding(saved, tmp_path):
     for path in (tmp_path / "none.csv", tmp_path):
-        with pytest.raises(TableError, match="Cannot read"):
-            read_grid(path)
-    monkeypatch.setattr(tables, "MOST_BYTES", 1 << 20)
-    with pytest.raises(TableError, match="over 1 MiB"):
-        read_grid(saved("1,2\n" * 300_000))
+        with pytest.raises(TextError, match="Cannot read"):
+            Table(path)
+    with pytest.raises(TextError, match="not UTF-8"):
+        saved("slot,rate\n1,1\n".encode("utf-16"))
+
+
+def test_empty_rows_below_the_last_count_against_no_limit(saved):
+    assert slots_and_rates(saved("slot,rate\n1,1\n" + ",\n" * MOST_LINES)) == ([1], [1])
+
+
+def test_a_bad_cell_far_down_is_refused_with_its_line(saved):
+    with pytest.raises(TableError, match="line 2002: slot is 'x'"):
+        slots_and_rates(saved("slot,rate\n" + "1,1\n\n" * 1000 + "x,1\n"))
 
 
 def test_optional_columns_and_choices(saved):
@@ -145,7 +154,7 @@ def test_optional_columns_and_choices(saved):
     ],
 )
 def test_forms_of_one_matrix(saved, text):
-    assert read_matrix(saved(text), "the rate", 0, 1).tolist() == [[0, 1], [0.25, 0.5]]
+    assert read_matrix(saved(text), "the rate", 0, 1, 3).tolist() == [[0, 1], [0.25, 0.5]]
 
 
 @pytest.mark.parametrize(
@@ -162,4 +171,4 @@ def test_forms_of_one_matrix(saved, text):
 )
 def test_a_bad_matrix_is_refused(saved, text, message):
     with pytest.raises(TableError, match=message):
-        read_matrix(saved(text), "the rate", 0, 1)
+        read_matrix(saved(text), "the rate", 0, 1, 3)
