@@ -31,7 +31,10 @@ TABLES = {
     "wiring": (read_wiring, "from,to\nin0,a\nin1,a\na,out0\na,out1"),
     "multistage": (read_multistage, WIRING),
     "rates": (read_rates, "0.5,0.25\n0,0.5"),
-    "trace": (lambda path: read_trace(path).tolist(), "slot,input,output,priority\n0,0,1,low\n3,2,1,high"),
+    "trace": (
+        lambda path: read_trace(path).tolist(),
+        "slot,input,output,priority\n0,0,1,low\n3,2,1,high",
+    ),
     "links": (links, "source,target,delay\na,b,2\nb,c,3.5\nc,a,4"),
     "demands": (demands, "source,target,rate\n0,1,2\n1,2,0.5"),
 }
