@@ -2,11 +2,10 @@
 
 from numbers import Real
 
-from neuroswitch.fpga.host.commands import whole_number
 from neuroswitch.fpga.host.description import linked_core
 from neuroswitch.hdl.errors import NeuroswitchError
 from neuroswitch.hdl.host.uart import FEWEST_CYCLES_PER_BIT
-from neuroswitch.hdl.parameters import Parameters
+from neuroswitch.hdl.parameters import Parameters, checked_whole
 from neuroswitch.sim.compiled import CompiledRtl
 from neuroswitch.sim.host.chip import SerialChip
 from neuroswitch.sim.host.emulator import Emulator, Noise
@@ -29,7 +28,7 @@ def board_emulate(
             raise NeuroswitchError(
                 f"{option} is {rate!r}; give a probability from 0 to {MOST_FAULT_RATE}."
             )
-    noise = Noise(drop, flip, whole_number("--seed", seed, 0, 2**63 - 1))
+    noise = Noise(drop, flip, checked_whole("--seed", seed, 0, 2**63 - 1))
     return Emulator(emulated_chip(parameters), noise)
 
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from neuroswitch.fpga.host import DEFAULT_BAUD, DEFAULT_TIMEOUT, MismatchError, connect
-from neuroswitch.fpga.host.commands import whole_number
 from neuroswitch.fpga.host.description import Description
 from neuroswitch.fpga.host.replay import Difference, replay
 from neuroswitch.fpga.trace import limb_count
-from neuroswitch.hdl.parameters import Parameters, option_name
+from neuroswitch.hdl.parameters import Parameters, checked_whole, option_name
 from neuroswitch.sim.study.progress import Progress, silent
 
 from .check import DEFAULT_CYCLES, MIN_CYCLES, passing_trace
@@ -44,7 +43,7 @@ def board_test(
 
     Without `parameters`, the core is the one that the board says it holds. It is left reset.
     """
-    cycles = whole_number("--cycles", cycles, MIN_CYCLES, MOST_CYCLES)
+    cycles = checked_whole("--cycles", cycles, MIN_CYCLES, MOST_CYCLES)
     with connect(port, parameters, baud=baud, timeout=timeout) as link:
         found = link.description
         parameters = parameters or _described(found)

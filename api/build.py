@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from neuroswitch.fpga.board_design import SelfTestDesign, meet_timing
 from neuroswitch.fpga.boards import Board, find_board
-from neuroswitch.fpga.files import publish, withdraw
+from neuroswitch.fpga.files import publish
 from neuroswitch.fpga.host import DEFAULT_BAUD
 from neuroswitch.fpga.host.description import linked_core
 from neuroswitch.fpga.host.design import HostDesign, cycles_per_bit
@@ -75,7 +75,7 @@ def build(
     stem = "-".join([core.name, *(["host"] if baud else []), target.name])
     bitstream, log = stem + Path(target.family.bitstream_file).suffix, f"{stem}.log"
     # If this build fails, an earlier one's bitstream must not pass for it.
-    withdraw(output, [bitstream, log])
+    publish(output, {}, in_place_of=[bitstream, log])
 
     test_cycles = None
     if baud:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from neuroswitch import fpga, hdl, sim
 from neuroswitch.fpga.cache import cached_file
 from neuroswitch.fpga.files import publish
+from neuroswitch.fpga.records import publish_run
+from neuroswitch.fpga.sources import source_digest
 from neuroswitch.fpga.trace import Trace
 from neuroswitch.fpga.verilog import export_verilog
 from neuroswitch.hdl.errors import NeuroswitchError
@@ -18,8 +19,9 @@ from neuroswitch.sim.harness import Settings
 from neuroswitch.sim.runner import Outcome, Simulator, run_bench
 from neuroswitch.sim.stimulus import Pinout
 
-from .cores import core_of
+from .cores import core_of, default_top
 
+RECORD_FORMAT = 1
 DEFAULT_CYCLES = 2000
 MIN_CYCLES = 100
 """Fewer leave a bench no room for reset, traffic and draining its pipelines."""
@@ -39,11 +41,6 @@ class CheckResult:
     failed: int
     tests: tuple[Outcome, ...]
     waves: Path | None
-
-
-def default_top(parameters: Parameters) -> str:
-    """The name of a core's Verilog module, unless the user gives another."""
-    return f"neuroswitch_{core_of(parameters).name}"
 
 
 def check(
@@ -68,7 +65,11 @@ def check(
         publish(output, {})
     bench, verilog, top, settings = _prepare(parameters, cycles)
     run = run_bench(bench, verilog, top, settings, seed=seed, simulator=simulator, waves=waves)
-    paths = {} if output is None else publish(output, {f"{top}.log": run.log, **run.files})
+    paths = {}
+    if output is not None:
+        record = {"format": RECORD_FORMAT, "seed": seed, "cycles": cycles, "tests": run.tests}
+        files: dict[str, str | bytes] = {f"{top}.log": run.log, **run.files}
+        paths = publish_run(output, "check", files, f"{top}-check.json", record)
     return CheckResult(
         passed=sum(test.outcome == "passed" for test in run.tests),
         failed=len(run.failures),
@@ -89,7 +90,7 @@ def passing_trace(parameters: Parameters, cycles: int) -> Trace:
             raise CheckError(f"The selftest of {bench} kept no trace.")
         return run.kept
 
-    sources = [verilog, str(cycles), version("numpy"), *_bench_sources(bench)]
+    sources = [verilog, str(cycles), version("numpy"), bench, _bench_digest(bench)]
     with np.load(cached_file("traces", ".npz", sources, run_selftest)) as columns:
         return dict(columns)
 
@@ -101,9 +102,8 @@ def _prepare(parameters: Parameters, cycles: int) -> tuple[str, str, str, Settin
     return core.bench, verilog, top, Settings(parameters, Pinout.of(component), cycles)
 
 
-def _bench_sources(bench: str) -> list[str | bytes]:
-    """The bench's name and all the code that it may use, so that an edit is never missed."""
+def _bench_digest(bench: str) -> str:
+    """Of all the code that the bench may use, so that an edit is never missed."""
     spec = find_spec(bench)
     assert spec and spec.origin, f"There is no module {bench}."
-    folders = [Path(spec.origin).parent, *(Path(p.__path__[0]) for p in (hdl, fpga, sim))]
-    return [bench, *(f.read_bytes() for folder in folders for f in sorted(folder.rglob("*.py")))]
+    return source_digest([Path(spec.origin).parent, "hdl", "fpga", "sim"])

@@ -167,3 +167,8 @@ def core_of(parameters: Parameters) -> Core:
             return core
     known = ", ".join(core.parameters.replace(":", ".") for core in CORES.values())
     raise ParameterError(f"{parameters!r} is not a core's parameters; give one of: {known}.")
+
+
+def default_top(parameters: Parameters) -> str:
+    """The name of a core's Verilog module, unless the user gives another."""
+    return f"neuroswitch_{core_of(parameters).name}"

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from neuroswitch.fpga.c_header import c_header
 from neuroswitch.fpga.files import publish
+from neuroswitch.fpga.identifiers import check_module_name
+from neuroswitch.fpga.records import publish_run
 from neuroswitch.fpga.testbench import bench_module_name, replay_testbench
 from neuroswitch.fpga.verilog import export_verilog
 from neuroswitch.hdl.parameters import Parameters
 from neuroswitch.hdl.registers import register_map
 
-from .check import default_top, passing_trace
-from .cores import core_of
+from .check import passing_trace
+from .cores import core_of, default_top
 from .datasheet import datasheet, manifest
 
 TESTBENCH_CYCLES = 1000
@@ -82,9 +84,10 @@ def gen(
     """
     core = core_of(parameters)
     top = default_top(parameters) if name is None else name
+    check_module_name(top, ())
+    publish(output, {})
     component = core.make(parameters)
     verilog = export_verilog(component, top, parameters=parameters, reset_low=reset_low)
-    publish(output, {})
     trace = passing_trace(parameters, TESTBENCH_CYCLES)
 
     names = {
@@ -109,10 +112,10 @@ def gen(
             also_header=", header" if registers else "",
             **names,
         ),
-        "manifest": json.dumps(facts, indent=2) + "\n",
         "datasheet": datasheet(component, parameters, facts),
     }
     if registers:
         texts["header"] = c_header(registers, top)
-    paths = publish(output, {names[role]: text for role, text in texts.items()})
+    files = {names[role]: text for role, text in texts.items()}
+    paths = publish_run(output, "gen", files, names["manifest"], facts)
     return GenResult(top, **{role: paths[file] for role, file in names.items()})

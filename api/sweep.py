@@ -1,20 +1,22 @@
 """`sweep`: a study over a grid of parameters and seeds."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from neuroswitch.fpga.files import publish, withdraw
-from neuroswitch.sim.study.files import csv_text, json_text
+from neuroswitch.fpga.files import publish
+from neuroswitch.fpga.records import publish_run
+from neuroswitch.fpga.tools import usable_cores
+from neuroswitch.hdl.parameters import checked_whole
+from neuroswitch.sim.study.files import csv_text
 from neuroswitch.sim.study.plots import render
 from neuroswitch.sim.study.progress import Progress, silent
 from neuroswitch.sim.sweep import charts, tables
 from neuroswitch.sim.sweep.cluster import run_on_cluster
 from neuroswitch.sim.sweep.jobs import Outcome, SweepError, code_version
-from neuroswitch.sim.sweep.processes import run_locally, usable_cores
+from neuroswitch.sim.sweep.processes import run_locally
 from neuroswitch.sim.sweep.store import Store
 from neuroswitch.sim.sweep.tables import Group, Setting
 
@@ -98,8 +100,8 @@ def sweep(
 
 
 def _check_workers(jobs: int | None, scheduler: str | None) -> None:
-    if jobs is not None and not (type(jobs) is int and 1 <= jobs <= MOST_JOBS):
-        raise SweepError(f"--jobs is {jobs!r}; give a whole number from 1 to {MOST_JOBS:,}.")
+    if jobs is not None:
+        checked_whole("--jobs", jobs, 1, MOST_JOBS)
     if jobs is not None and scheduler is not None:
         raise SweepError("--jobs is for this machine's cores; with --scheduler, leave it out.")
     if scheduler is not None and not str(scheduler).strip():
@@ -136,8 +138,7 @@ def _concluded(
         "failures": failures,
         "files": list(files),
     }
-    withdraw(result.output, _earlier_plots(Path(result.output)) - files.keys())
-    publish(result.output, files | {_RECORD: json_text(record)})
+    publish_run(result.output, "sweep", files, _RECORD, record)
     return replace(
         result,
         ran=result.points - result.reused - len(failures),
@@ -156,12 +157,3 @@ def _groups(grid: SweepFile, outcomes: Iterator[Outcome]) -> Iterator[Group]:
             for seed, (measures, error) in zip(grid.seeds, outcomes, strict=False)
         }
         yield tables.grouped(setting, by_seed, grid.study.shares)
-
-
-def _earlier_plots(folder: Path) -> set[str]:
-    """Those of another grid would mislead, beside the new tables."""
-    try:
-        names = json.loads((folder / _RECORD).read_bytes())["files"]
-        return {path.name for path in folder.glob("*.png") if path.name in names}
-    except (OSError, ValueError, LookupError, TypeError):
-        return set()

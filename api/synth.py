@@ -11,14 +11,15 @@ from neuroswitch.fpga.files import publish
 from neuroswitch.fpga.fit import require_fit
 from neuroswitch.fpga.measure import measure
 from neuroswitch.fpga.placement import CriticalPath
+from neuroswitch.fpga.records import publish_run
 from neuroswitch.fpga.synthesis import Netlist, synthesize
 from neuroswitch.fpga.verilog import export_verilog
 from neuroswitch.hdl.parameters import Parameters, checked_whole
 from neuroswitch.hdl.ports import flat_ports
 
-from .check import default_top
-from .cores import core_of
+from .cores import core_of, default_top
 
+RECORD_FORMAT = 1
 MOST_SEEDS = 100
 
 
@@ -58,13 +59,8 @@ def synth(
     component = core.make(parameters)
     netlist = fitting_netlist(component, parameters, target)
     placements = measure(netlist, flat_ports(component), target, seeds, core.advice)
-    if output is not None:
-        logs = {f"nextpnr-seed{p.seed}.log": p.log for p in placements}
-        reports = {f"nextpnr-seed{p.seed}.json": p.report for p in placements}
-        publish(output, {"yosys.log": netlist.log} | logs | reports)
-
     middle = sorted(placements, key=lambda p: p.fmax_mhz)[(seeds - 1) // 2]
-    return SynthResult(
+    result = SynthResult(
         core=core.name,
         board=target.name,
         device=target.device,
@@ -75,6 +71,13 @@ def synth(
         critical_path=middle.critical_path,
         timing=parameters.timing,
     )
+    if output is not None:
+        files = {"yosys.log": netlist.log}
+        files |= {f"nextpnr-seed{p.seed}.log": p.log for p in placements}
+        files |= {f"nextpnr-seed{p.seed}.json": p.report for p in placements}
+        record = {"format": RECORD_FORMAT, "parameters": parameters.summary(), "result": result}
+        publish_run(output, "synth", files, "synth.json", record)
+    return result
 
 
 def require_seeds(seeds: int) -> None:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,11 @@ from neuroswitch.hdl.parameters import Parameters, option_name
 from neuroswitch.sim.spp.controls import Learned, TableControls, TableError
 
 from .cores import core_of
+from .stored_json import StoredJson
 
-FORMAT, VERSION = "neuroswitch learned table", 1
+_STORED = StoredJson(
+    "neuroswitch learned table", 1, "a learned table", "give a file from save_table", TableError
+)
 LARGEST_FILE = 128 * 2**20
 """Bytes. The largest table, of 16,384 entries for 64 ports, takes about a sixth of it."""
 
@@ -43,42 +47,39 @@ def load_table(table: TableControls, path: str | Path) -> int:
             content = file.read(LARGEST_FILE + 1)
     except OSError as error:
         raise TableError(f"Cannot read {path}: {error.strerror}.") from None
-    try:
-        entries = parse_table(table.parameters, content)
+    entries = parse_table(table.parameters, content, path)
+    with _blaming(path):
         table.restore(entries)
-    except TableError as error:
-        raise TableError(f"{path}: {error}") from None
     return len(entries)
 
 
 def table_text(parameters: Parameters, entries: Iterable[Learned]) -> str:
     """JSON, with a line for each entry. Keys are text, as many readers round large numbers."""
-    head = {"format": FORMAT, "version": VERSION, **_origin(parameters)}
+    head = _STORED.head | _origin(parameters)
     lines = [f"  {json.dumps(name)}: {json.dumps(value)}," for name, value in head.items()]
     rows = (json.dumps(entry._asdict() | {"key": hex(entry.key)}) for entry in entries)
     listed = ",".join(f"\n    {row}" for row in rows)
     return "\n".join(["{", *lines, f'  "entries": [{listed}\n  ]', "}\n"])
 
 
-def parse_table(parameters: Parameters, content: bytes) -> list[Learned]:
+def parse_table(parameters: Parameters, content: bytes, name: object = "The file") -> list[Learned]:
     """The entries of a file that was saved from a core like this one, oldest first."""
     if len(content) > LARGEST_FILE:
-        raise TableError(f"It is over {LARGEST_FILE // 2**20} MiB, which no saved table is.")
+        raise TableError(f"{name} is over {LARGEST_FILE // 2**20} MiB, which no saved table is.")
+    saved = _STORED.parse(content, name)
+    with _blaming(name):
+        _require_same_core(saved, _origin(parameters))
+        if not isinstance(saved.get("entries"), list):
+            raise TableError('It has no list of "entries".')
+        return [_entry(number, row) for number, row in enumerate(saved["entries"], 1)]
+
+
+@contextmanager
+def _blaming(name: object) -> Iterator[None]:
     try:
-        saved = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise TableError(f"It is not whole JSON ({error}); give a file from save_table.") from None
-    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
-        raise TableError(f'It lacks "format": "{FORMAT}"; give a file from save_table.')
-    if saved.get("version") != VERSION:
-        raise TableError(
-            f"It is of version {_shown(saved.get('version'))}, and this neuroswitch reads version "
-            f"{VERSION}; use the one that wrote it."
-        )
-    _require_same_core(saved, _origin(parameters))
-    if not isinstance(saved.get("entries"), list):
-        raise TableError('It has no list of "entries".')
-    return [_entry(number, row) for number, row in enumerate(saved["entries"], 1)]
+        yield
+    except TableError as error:
+        raise TableError(f"{name}: {error}") from None
 
 
 def _require_table(table: object) -> None:

@@ -9,10 +9,9 @@ from neuroswitch.hdl.array.weights import Table, TrainedWeights
 from neuroswitch.hdl.errors import NeuroswitchError
 from neuroswitch.hdl.parameters import ParameterError
 
+from .stored_json import StoredJson
 from .text_file import read_text
 
-FORMAT = "neuroswitch array weights"
-VERSION = 1
 FILE_NAME = "weights.json"
 MOST_BYTES = 1 << 20
 """The largest array's weights take a twentieth of this."""
@@ -24,12 +23,14 @@ class WeightsError(NeuroswitchError, ValueError):
     """A file does not hold weights that an array can take."""
 
 
+_STORED = StoredJson("neuroswitch array weights", 1, "an array's weights", _FIX, WeightsError)
+
+
 def weights_text(chip: ArrayParameters, table: Table) -> str:
     """The file for weights that were learned on `chip`, with a row of numbers on each line."""
     *rows, low, high = (json.dumps([int(v) if v == int(v) else v for v in row]) for row in table)
     members = {
-        "format": json.dumps(FORMAT),
-        "version": VERSION,
+        **{name: json.dumps(value) for name, value in _STORED.head.items()},
         "chip": json.dumps({name: getattr(chip, name) for name in CHIP_FIELDS}),
         "weights": "[\n    " + ",\n    ".join(rows) + "\n  ]",
         **dict(zip(_BIASES, (low, high), strict=True)),
@@ -39,7 +40,7 @@ def weights_text(chip: ArrayParameters, table: Table) -> str:
 
 def read_weights(path: str | Path) -> TrainedWeights:
     """For `ArrayParameters(weights=...)`."""
-    record = _record(path)
+    record = _STORED.parse(read_text(path, MOST_BYTES), path)
     chip = _member(path, record, "chip", dict)
     if unknown := [name for name in chip if name not in CHIP_FIELDS]:
         raise WeightsError(
@@ -53,30 +54,6 @@ def read_weights(path: str | Path) -> TrainedWeights:
     except ParameterError as error:
         raise WeightsError(f"{path}: {error}") from None
     return TrainedWeights(checked.weights, {name: getattr(checked, name) for name in CHIP_FIELDS})
-
-
-def _record(path: str | Path) -> dict[str, Any]:
-    text = read_text(path, MOST_BYTES)
-    try:
-        record = json.loads(text, parse_float=_number)
-    except json.JSONDecodeError as error:
-        raise WeightsError(f"{path}, line {error.lineno}: this is not JSON; {_FIX}.") from None
-    except (RecursionError, ValueError):
-        record = None
-    if not isinstance(record, dict) or record.get("format") != FORMAT:
-        raise WeightsError(f"{path} does not hold an array's weights; {_FIX}.")
-    if (version := _member(path, record, "version", int)) != VERSION:
-        raise WeightsError(
-            f"{path} is in version {version!r:.20} of the format, and this neuroswitch reads "
-            f"version {VERSION}; use the neuroswitch that wrote it, or train again."
-        )
-    return record
-
-
-def _number(text: str) -> float:
-    """JSON does not tell 5.0 from 5."""
-    value = float(text)
-    return int(value) if value.is_integer() else value
 
 
 def _member(path: str | Path, record: dict[str, Any], name: str, kind: type) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from neuroswitch.api.sweep import sweep
-from neuroswitch.sim.sweep.processes import usable_cores
+from neuroswitch.fpga.tools import usable_cores
 
 from .page import table
 from .timing import machine

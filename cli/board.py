@@ -3,24 +3,19 @@
 import json as json_text
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from neuroswitch.api.cores import CORES
 from neuroswitch.fpga.host import DEFAULT_BAUD, DEFAULT_TIMEOUT
 from neuroswitch.hdl.errors import NeuroswitchError
 from neuroswitch.hdl.parameters import Parameters
 
-from .core_command import core_command
+from .core_command import StrayWord, core_command, optional_core_command
 from .link_options import Baud, Timeout
 from .options import BoardName, Json
-from .parameter_options import with_parameters
 from .progress import progress_bar
 from .report import report, waiting
 
@@ -31,13 +26,14 @@ Port = Annotated[
 
 _CABLE = "An adapter from `openFPGALoader --list-cables`, in place of the board's own."
 _FLASH = "Write the board's flash, so that the design outlasts the power."
+_USAGE = "neuroswitch board {} [CORE] [OPTIONS]"
 _FAULT = "The probability that a byte, either way, {}."
 
 board = App(name="board", usage="neuroswitch board ACTION [OPTIONS]", group_commands="Actions")
 
 
 @board.default
-def no_action(*words: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)]) -> None:
+def no_action(*words: StrayWord) -> None:
     raise NeuroswitchError("Follow `board` with one of: program, info, test, emulate.")
 
 
@@ -116,38 +112,17 @@ def emulate(
         emulator.wait()
 
 
-def _with_optional_core(run: Callable[..., int | None], summary: str) -> App:
-    """The action `run(parameters, *, options)`, where no core at all gives None."""
-    name = run.__name__
-    usage = f"neuroswitch board {name} [CORE] [OPTIONS]"
-    app = App(name=name, help=summary, usage=usage, group_commands="Cores")
-    for core in CORES.values():
-        app.command(with_parameters(core.parameter_class, run), name=core.name, help=core.summary)
-
-    def any_core(*words: str, **options: Any) -> int | None:
-        if words:
-            raise NeuroswitchError(
-                f"There is no core {words[0]!r}; give none, or one of: {', '.join(CORES)}."
-            )
-        return run(None, **options)
-
-    # Cyclopts reads both.
-    words = signature(no_action).parameters["words"]
-    words = words.replace(annotation=Annotated[str, Parameter(show=False)])
-    options = [words, *signature(partial(run, None)).parameters.values()]
-    any_core.__signature__ = Signature(options)  # type: ignore[attr-defined]
-    any_core.__annotations__ = {option.name: option.annotation for option in options}
-    app.default(any_core)
-    return app
-
-
 _emulate = core_command(emulate)
 _emulate.usage = "neuroswitch board emulate CORE [OPTIONS]"
 _emulate.help = "Serve the compiled host design on a pseudo-terminal."
 for order, action in enumerate(
     [
-        _with_optional_core(info, "Identify a host design. With a core, refuse any other."),
-        _with_optional_core(test, "Compare a host design with the golden model, bit for bit."),
+        optional_core_command(
+            info, _USAGE.format("info"), "Identify a host design. With a core, refuse any other."
+        ),
+        optional_core_command(
+            test, _USAGE.format("test"), "Compare a host design with the golden model, bit for bit."
+        ),
         _emulate,
     ],
     start=1,

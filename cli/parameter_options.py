@@ -1,7 +1,7 @@
 """The fields of a class of parameters, as the options of a command."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import Field, fields
 from pathlib import Path
 from pkgutil import resolve_name
@@ -35,7 +35,13 @@ def with_parameters(
         *(o.replace(annotation=Annotated[o.annotation, Parameter(group=_OPTIONS)]) for o in own),
         *(_option(spec, types[spec.name], group) for spec in specs),
     ]
-    # Cyclopts reads both.
+    return with_signature(command, options)
+
+
+def with_signature(
+    command: Callable[..., int | None], options: Sequence[inspect.Parameter]
+) -> Callable[..., int | None]:
+    """Make Cyclopts see these options. It reads both the signature and the annotations."""
     command.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
     command.__annotations__ = {option.name: option.annotation for option in options}
     return command

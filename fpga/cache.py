@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
-from .files import cache_folder, publish
+from .files import as_bytes, cache_folder, publish
 
 
 def cached_file(
@@ -19,9 +19,7 @@ def cached_file(
     """
     digest = hashlib.sha256()
     for source in sources:
-        digest.update(
-            hashlib.sha256(source.encode() if isinstance(source, str) else source).digest()
-        )
+        digest.update(hashlib.sha256(as_bytes(source)).digest())
     path = cache_folder(kind) / (digest.hexdigest()[:32] + suffix)
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():

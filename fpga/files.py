@@ -26,10 +26,13 @@ def cache_folder(*parts: str) -> Path:
         return folder
 
 
-def publish(folder: str | Path, files: Mapping[str, str | bytes]) -> dict[str, Path]:
+def publish(
+    folder: str | Path, files: Mapping[str, str | bytes], *, in_place_of: Iterable[str] = ()
+) -> dict[str, Path]:
     """Write files into a folder, each whole or not at all, and return their paths by name.
 
-    With no files it only checks the folder, which is worth doing before a long job.
+    The files named `in_place_of` are deleted. With neither, it only checks the folder, which is
+    worth doing before a long job.
     """
     folder = Path(folder)
     with (
@@ -37,18 +40,14 @@ def publish(folder: str | Path, files: Mapping[str, str | bytes]) -> dict[str, P
         TemporaryDirectory(dir=folder, prefix=".partial-") as staging,
     ):
         for name, content in files.items():
-            Path(staging, name).write_bytes(
-                content.encode() if isinstance(content, str) else content
-            )
+            Path(staging, name).write_bytes(as_bytes(content))
+        for name in in_place_of:
+            (folder / name).unlink(missing_ok=True)
         return {name: Path(staging, name).replace(folder / name) for name in files}
 
 
-def withdraw(folder: str | Path, names: Iterable[str]) -> None:
-    """Check the folder, and remove the files that a job is about to make again."""
-    publish(folder, {})
-    with _writing_to(Path(folder), _CHOOSE_ANOTHER):
-        for name in names:
-            Path(folder, name).unlink(missing_ok=True)
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
 
 
 @contextmanager

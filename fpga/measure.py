@@ -1,6 +1,5 @@
 """The post-route speed of a core alone, with a register on every port."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 
@@ -15,6 +14,7 @@ from .fit import Advice
 from .leds import drive_leds
 from .placement import MappedDesign, Placement
 from .synthesis import Netlist, instantiate, port_bits
+from .tools import usable_cores
 
 TARGET_MHZ = 200
 """More than a core reaches, so that nextpnr never stops trying."""
@@ -59,8 +59,7 @@ def measure(
     """Place the core with seeds 1 to `seeds`, side by side."""
     wrapper = RegisteredCore(core.top, ports, board.leds[0])
     design = MappedDesign(wrapper, core, board)
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(cpus) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         return list(
             pool.map(lambda seed: design.place(seed, TARGET_MHZ, advice), range(1, seeds + 1))
         )

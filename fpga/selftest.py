@@ -8,6 +8,8 @@ from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
+from neuroswitch.hdl.pipeline import register
+
 from .trace_rom import RomPlan, Source
 
 _FAN_IN = 4
@@ -50,19 +52,19 @@ class SelfTest(wiring.Component):
         with m.Elif(started):
             m.d.sync += row.eq(row + 1)
 
-        word = self._read(m, _register(m, row, "address"))
+        word = self._read(m, register(m, row, "address"))
         for stage in range(self._rom_registers):
-            word = _register(m, word, f"word{stage}")
+            word = register(m, word, f"word{stage}")
         latency = 2 + self._rom_registers
         playing = _delay(m, started & ~finished, latency)
 
         m.d.sync += self.core_rst.eq(rom.next_rst.read(word) | ~playing)
         m.d.comb += self.core_inputs.eq(Cat(source.read(word) for source in rom.inputs))
 
-        wrong, stages = _register(m, Cat(self._differences(word)), "wrong1"), 1
+        wrong, stages = register(m, Cat(self._differences(word)), "wrong1"), 1
         while len(wrong) > 1:
             stages += 1
-            wrong = _register(m, Cat(_any_of_each(wrong, _FAN_IN)), f"wrong{stages}")
+            wrong = register(m, Cat(_any_of_each(wrong, _FAN_IN)), f"wrong{stages}")
 
         with m.If(wrong & _delay(m, playing, stages)):
             m.d.sync += self.failed.eq(1)
@@ -104,13 +106,6 @@ class SelfTest(wiring.Component):
 
 def _any_of_each(bits: Value | Sequence[Value], size: int) -> list[Value]:
     return [Cat(bits[start : start + size]).any() for start in range(0, len(bits), size)]
-
-
-def _register(m: Module, value: Value, name: str) -> Value:
-    """Data, a cycle later. It needs no reset, which keeps that net small."""
-    register = Signal(len(value), name=name, reset_less=True)
-    m.d.sync += register.eq(value)
-    return register
 
 
 def _delay(m: Module, flag: Value, cycles: int) -> Value:

@@ -14,9 +14,7 @@ from filelock import FileLock
 
 from neuroswitch.hdl.errors import NeuroswitchError
 
-from .files import cache_folder, publish
-
-__all__ = ["ToolError", "cache_folder", "find_program", "publish", "run_yowasp"]
+from .files import cache_folder
 
 CONDA_PACKAGES = {
     "iverilog": "iverilog",
@@ -130,6 +128,16 @@ async def _install(package: str, prefix: Path) -> None:
         ["conda-forge"], [package], virtual_packages=rattler.VirtualPackage.detect()
     )
     await rattler.install(records, prefix, show_progress=False)
+
+
+def usable_cores() -> int:
+    """A batch system may have granted only some of the machine's."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def python_path() -> str:
+    """The PYTHONPATH with which another process, in any folder, imports what this one does."""
+    return os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
 
 
 def _tell(message: str) -> None:

@@ -43,8 +43,13 @@ def pack_fields(fields: NDArray[Any], bits: int) -> Column:
     return np.packbits(np.pad(flat, [(0, 0), (0, spare)]), axis=1, bitorder="little").view("<u4")
 
 
+def unpack_bits(column: Column, width: int) -> NDArray[np.uint8]:
+    """A row of `width` bits for each cycle, least significant first."""
+    octets = np.ascontiguousarray(column, "<u4").view(np.uint8)
+    return np.unpackbits(octets, axis=1, count=width, bitorder="little")
+
+
 def unpack_fields(column: Column, bits: int, count: int) -> NDArray[np.int64]:
     """The inverse of `pack_fields`, for a port of `count` numbers."""
-    octets = np.ascontiguousarray(column, "<u4").view(np.uint8)
-    flat = np.unpackbits(octets, axis=1, count=bits * count, bitorder="little")
+    flat = unpack_bits(column, bits * count)
     return flat.reshape(len(column), count, bits) @ (1 << np.arange(bits))

@@ -12,7 +12,7 @@ from neuroswitch.hdl.ports import flat_ports, stream_ports
 
 from .boards import Board
 from .families import Area
-from .trace import Column, Trace
+from .trace import Column, Trace, unpack_bits
 
 FEWEST_ROWS = 32
 _LOGIC_SHARE = 0.4
@@ -117,5 +117,4 @@ def plan_rom(component: wiring.Component, trace: Trace, board: Board, core: Area
 
 def _bits(column: Column, width: int) -> NDArray[np.bool_]:
     """Each bit of a port over time, least significant first."""
-    raw = np.ascontiguousarray(column, "<u4").view(np.uint8)
-    return np.unpackbits(raw, axis=1, count=width, bitorder="little").T.astype(bool)
+    return unpack_bits(column, width).T.astype(bool)

@@ -9,10 +9,9 @@ from amaranth.lib import wiring
 from neuroswitch.hdl.parameters import Parameters, option_name
 from neuroswitch.hdl.ports import Port
 
-from .cache import cached_file
 from .identifiers import check_module_name
 from .lowering import LINT_RULES
-from .netlist import YOSYS_VERSION, flat_rtlil, module_ports, run_yosys, yosys_script
+from .netlist import YOSYS_VERSION, made_from_rtlil, module_ports, run_yosys, yosys_script
 
 TIMESCALE = "`timescale 1ns / 1ps"
 
@@ -41,15 +40,15 @@ def export_verilog(
     Clock and reset are `clk` and `rst`, or `aclk` and `aresetn` with `reset_low`.
     """
     ports = module_ports(component, reset_low)
-    design = flat_rtlil(component, reset_low)
     check_module_name(top, [port.name for port in ports])
 
-    def convert(folder: Path) -> bytes:
+    def convert(design: str, folder: Path) -> bytes:
         (folder / "rules.v").write_text(LINT_RULES)
         run_yosys(design, _SCRIPT, folder)
         return (folder / "design.v").read_bytes()
 
-    module = cached_file("verilog", ".v", [YOSYS_VERSION, _SCRIPT, LINT_RULES, design], convert)
+    recipe = [YOSYS_VERSION, _SCRIPT, LINT_RULES]
+    module = made_from_rtlil("verilog", ".v", recipe, component, convert, reset_low)
     body = module.read_text(encoding="utf-8").partition(");\n")[2]
     # Yosys leaves the initial value of a register behind on wires that have lost theirs.
     body = re.sub(r"(?m)^  \(\* init = .*\n", "", body)

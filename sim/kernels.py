@@ -1,16 +1,14 @@
 """Golden models are plain Python functions. This compiles those same functions for long runs."""
 
-import hashlib
-import inspect
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..fpga.files import cache_folder
+from ..fpga.sources import source_digest
 
 Integers = NDArray[np.int64]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -62,10 +60,4 @@ def _register(function: Callable[..., Any]) -> None:
 @cache
 def _source_digest() -> str:
     """Of the models, and of the RTL, from which they take their constants."""
-    from .. import hdl
-
-    digest = hashlib.sha256()
-    for package in (Path(inspect.getfile(hdl)).parent, Path(__file__).parent):
-        for source in sorted(package.rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
+    return source_digest(["hdl", "sim"])[:16]

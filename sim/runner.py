@@ -12,17 +12,14 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 from xml.etree import ElementTree
 
-from neuroswitch.fpga.tools import find_program
+from neuroswitch.fpga.files import CACHE_VARIABLE, cache_folder
+from neuroswitch.fpga.tools import find_program, python_path
 from neuroswitch.hdl.errors import NeuroswitchError
 
 from .harness import KEPT_FILE, SETTINGS_FILE, Settings
-from .launch import DESIGN_FILE
+from .launch import DESIGN_FILE, SIMULATORS
 
 Simulator = Literal["icarus", "verilator"]
-
-# Each simulator's programs, and where cocotb has it write waves.
-_PROGRAMS = {"icarus": ("iverilog", "vvp"), "verilator": ("verilator", "c++")}
-_WAVE_FILES = {"icarus": "{top}.fst", "verilator": "dump.vcd"}
 
 # Settings of cocotb's that would override ours if they were inherited.
 _INHERITED = re.compile(r"COCOTB_.*|GPI_.*|PYGPI_.*|PYTEST_CURRENT_TEST|WAVES|GUI|PYTHONOPTIMIZE")
@@ -65,9 +62,9 @@ def run_bench(
     only: str | None = None,
 ) -> BenchRun:
     """Run the tests of the module `bench`, or `only` one of them, on the module `top`."""
-    if simulator not in _PROGRAMS:
+    if simulator not in SIMULATORS:
         raise NeuroswitchError(
-            f"--simulator is {simulator!r}; give one of: {', '.join(_PROGRAMS)}."
+            f"--simulator is {simulator!r}; give one of: {', '.join(SIMULATORS)}."
         )
     test_filter = only and rf"\.{re.escape(only)}$"
     arguments = dict(
@@ -91,7 +88,7 @@ def run_bench(
         if process.returncode != 0 or all(test.outcome == "skipped" for test in tests):
             fault = "The simulator stopped." if process.returncode else "The bench ran no test."
             tests.append(Outcome("simulation", "failed", f"{fault}\n{_last_words(process.stdout)}"))
-        wave_file, kept = folder / _WAVE_FILES[simulator].format(top=top), folder / KEPT_FILE
+        wave_file, kept = folder / SIMULATORS[simulator].waves.format(top=top), folder / KEPT_FILE
         return BenchRun(
             tuple(tests),
             process.stdout,
@@ -103,10 +100,12 @@ def run_bench(
 def _environment(simulator: Simulator) -> dict[str, str]:
     inherited = {name: text for name, text in os.environ.items() if not _INHERITED.fullmatch(name)}
     # Last, so that an installed tool's folder hides nothing that is already on PATH.
-    tools = [str(find_program(program).parent) for program in _PROGRAMS[simulator]]
+    tools = [str(find_program(program).parent) for program in SIMULATORS[simulator].programs]
     return inherited | {
         "PATH": os.pathsep.join([*os.get_exec_path(), *tools]),
-        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+        "PYTHONPATH": python_path(),
+        # The process has a working folder of its own.
+        CACHE_VARIABLE: str(cache_folder()),
         "COCOTB_ANSI_OUTPUT": "0",
         # Rewriting assertions would recompile every module that the bench imports.
         "COCOTB_REWRITE_ASSERTION_FILES": "",

@@ -1,6 +1,5 @@
 """From ports and streams by name to the link's commands, and from their answers back."""
 
-import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,6 +7,8 @@ from neuroswitch.hdl.errors import NeuroswitchError
 from neuroswitch.hdl.host import protocol
 from neuroswitch.hdl.host.port_map import PortMap, byte_count
 from neuroswitch.hdl.host.protocol import ADDRESSES, COMMAND, Operation
+
+from ..checks import checked_bits
 
 _MOST_BYTES = min(protocol.MOST_COUNT, protocol.MOST_BODY_BYTES // 2 - protocol.size(COMMAND))
 """For one command, so that two of the longest fill a frame."""
@@ -103,7 +104,7 @@ class Span:
         for label, given in values.items():
             wire, shift = self._fields[label]
             low = -(1 << wire.width - 1) if wire.signed else 0
-            value = whole_number(wire.name, given, low, low + (1 << wire.width) - 1)
+            value = checked_bits(wire.name, given, low, low + (1 << wire.width) - 1, PayloadError)
             number |= (value & (1 << wire.width) - 1) << shift
         return number.to_bytes(self.bytes, "little")
 
@@ -113,15 +114,6 @@ class Span:
             value = number >> shift & (1 << wire.width) - 1
             values[label] = value - (wire.signed * value >> wire.width - 1 << wire.width)
         return values
-
-
-def whole_number(name: str, given: object, low: int, high: int) -> int:
-    try:
-        if low <= (value := operator.index(given)) <= high:  # type: ignore[arg-type]
-            return value
-    except TypeError:
-        pass
-    raise PayloadError(f"{name} is {given!r}; give a whole number from {low} to {high}.")
 
 
 def require_known(what: str, names: Iterable[object], known: Sequence[str]) -> None:

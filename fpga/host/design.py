@@ -4,11 +4,12 @@ from amaranth.build import Platform
 from amaranth.hdl import ClockSignal, Elaboratable, Instance, Module, ResetSignal, Signal
 from amaranth.lib import io
 
+from neuroswitch.hdl.parameters import checked_whole
+
 from ..board_design import add_clock, add_heartbeat, keep_loaded
 from ..boards import Board, BoardError
 from ..leds import drive_leds
 from ..pll import Pll
-from .commands import whole_number
 from .session import BAUD_RANGE
 
 _FEWEST_CYCLES_PER_BIT = 8
@@ -25,7 +26,7 @@ def cycles_per_bit(clock_mhz: float, baud: int) -> int:
         close = abs(round(cycles) - cycles) <= _MOST_BAUD_ERROR * cycles
         return close and round(cycles) >= _FEWEST_CYCLES_PER_BIT
 
-    if not suits(whole_number("--baud", baud, *BAUD_RANGE)):
+    if not suits(checked_whole("--baud", baud, *BAUD_RANGE)):
         raise BoardError(
             f"A clock of {clock_mhz:g} MHz cannot make --baud {baud} closely enough; give one of: "
             f"{', '.join(str(rate) for rate in _USUAL_BAUDS if suits(rate))}."

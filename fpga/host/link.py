@@ -13,10 +13,11 @@ import serial
 
 from neuroswitch.hdl.errors import NeuroswitchError
 from neuroswitch.hdl.host.protocol import DESCRIPTION_ADDRESS, Outcome
-from neuroswitch.hdl.parameters import Parameters
+from neuroswitch.hdl.parameters import Parameters, checked_whole
 
+from ..checks import checked_bits
 from . import commands
-from .commands import Command, whole_number
+from .commands import Command, PayloadError
 from .description import LENGTH_BYTES, Description
 from .script import DEFAULT_PATIENCE, Names, Payload, Script, as_payloads
 from .session import BAUD_RANGE, DEFAULT_BAUD, DEFAULT_TIMEOUT, POLL_SECONDS, LinkError, Session
@@ -147,7 +148,7 @@ class Link:
 
     def receive(self, stream: str, count: int = 1) -> list[dict[str, int]]:
         script = self.script()
-        for _ in range(whole_number("count", count, 0, _MOST_ITEMS)):
+        for _ in range(checked_bits("count", count, 0, _MOST_ITEMS, PayloadError)):
             script.receive(stream)
         return self.play(script)
 
@@ -178,7 +179,7 @@ def connect(
 
     `timeout` is the seconds for which a board may stay silent.
     """
-    baud = whole_number("--baud", baud, *BAUD_RANGE)
+    baud = checked_whole("--baud", baud, *BAUD_RANGE)
     if not (isinstance(timeout, Real) and 0 < timeout <= _MOST_SECONDS):
         raise LinkError(f"--timeout is {timeout!r}; give seconds above 0, up to {_MOST_SECONDS:,}.")
     try:

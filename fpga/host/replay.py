@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from neuroswitch.hdl.host.port_map import RESET, PortMap, driven
 
-from ..trace import Trace
+from ..trace import Trace, unpack_bits
 from . import commands
 from .commands import Command
 from .link import Link
@@ -92,11 +92,8 @@ def _space(ports: PortMap, trace: Trace, *, inputs: bool) -> Rows:
     bits = np.zeros((len(trace[RESET]), 8 * ports.space_bytes(inputs=inputs)), np.uint8)
     for name, is_input, width, _ in ports.wires:
         if is_input == inputs:
-            raw, start = (
-                np.ascontiguousarray(trace[name], "<u4").view(np.uint8),
-                ports.offsets[name],
-            )
-            bits[:, start : start + width] = np.unpackbits(raw, 1, width, "little")
+            start = ports.offsets[name]
+            bits[:, start : start + width] = unpack_bits(trace[name], width)
     return np.packbits(bits, axis=1, bitorder="little")
 
 

@@ -9,8 +9,9 @@ from neuroswitch.hdl.host import protocol
 from neuroswitch.hdl.host.port_map import RESET, PortMap, driven
 from neuroswitch.hdl.ports import StreamPorts
 
+from ..checks import checked_bits
 from . import commands
-from .commands import Command, PayloadError, Span, require_known, whole_number
+from .commands import Command, PayloadError, Span, require_known
 
 DEFAULT_PATIENCE = 1 << 18
 """Cycles for which the core may run before a stream counts as stalled."""
@@ -61,7 +62,7 @@ class Script:
 
     def __init__(self, names: Names, patience: int) -> None:
         self._names = names
-        self._patience = whole_number("patience", patience, 1, protocol.MOST_CYCLES)
+        self._patience = checked_bits("patience", patience, 1, protocol.MOST_CYCLES, PayloadError)
         self._free: set[str] = set()
         """Input streams that are known to have nothing on offer."""
         self.commands: list[Command] = []
@@ -101,7 +102,7 @@ class Script:
 
     def run(self, cycles: int) -> None:
         """Run the core for exactly so many cycles."""
-        self.commands += commands.run(whole_number("cycles", cycles, 0, _MOST_RUN))
+        self.commands += commands.run(checked_bits("cycles", cycles, 0, _MOST_RUN, PayloadError))
 
     def offer(self, stream: str, payload: Payload) -> None:
         """Put an item on an input stream, for the core to take whenever it next runs."""

@@ -14,8 +14,14 @@ from amaranth.utils import ceil_log2
 VERSION = 1
 """Rises when a register changes its meaning."""
 WORD_BITS, WORD_BYTES = 32, 4
+WORD_MASK = 2**WORD_BITS - 1
 _FEWEST_ADDRESS_BITS = 12
 """AXI gives a slave at least 4 KiB."""
+
+
+def word_of(value: int, number: int) -> int:
+    """One word of a wide value, counted from the least significant."""
+    return value >> WORD_BITS * number & WORD_MASK
 
 
 class Kind(Enum):

@@ -21,8 +21,6 @@ class SerialChip:
         self._stimulus, self._trace, self._run = rtl.bind(
             {"rst": np.zeros((self._rows, 1), np.uint32)}
         )
-        # Holding the instance keeps it alive.
-        self._rtl = rtl
         bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
         framed = np.pad(bits, [(0, 0), (1, 1)], constant_values=(0, 1))
         self._waves = np.repeat(framed, cycles_per_bit, axis=1)

@@ -10,12 +10,11 @@ import numpy as np
 
 from ...hdl.registers import Kind, Register, RegisterMap, register_map
 from ...hdl.registers.bus import OKAY, SLVERR
-from ...hdl.registers.description import WORD_BITS, WORD_BYTES
+from ...hdl.registers.description import WORD_BITS, WORD_BYTES, WORD_MASK, word_of
 from ..harness import SETTINGS_FILE
 from .master import MasterBus
 
 _MOST_HOLES = 16
-_WORD_MASK = 2**WORD_BITS - 1
 
 
 def with_registers(test: Any) -> Any:
@@ -41,7 +40,7 @@ async def exercise_every_register(
         word, response = await bus.read_word(address)
         assert response == OKAY, f"{register.name} cannot be read at {address:#x}."
         if register.kind is not Kind.STATUS:
-            due = register.reset >> WORD_BITS * number & _WORD_MASK
+            due = word_of(register.reset, number)
             assert word == due, f"{register.name} is {word:#x} after reset, not {due:#x}."
         if register.kind.stored:
             kept[address] = await _write_in_every_way(bus, register, address, number, word, rng)
@@ -61,7 +60,7 @@ async def exercise_every_register(
     for address, word in kept.items():
         register, _, number = words[address]
         assert await bus.read_word(address) == (word, OKAY), f"{register.name} was disturbed."
-        await bus.write_bytes(address, _bytes(register.reset >> WORD_BITS * number))
+        await bus.write_bytes(address, _bytes(word_of(register.reset, number)))
 
 
 async def _write_in_every_way(
@@ -73,7 +72,7 @@ async def _write_in_every_way(
     rng: np.random.Generator,
 ) -> int:
     """The largest value and one more, any value, and one byte. Returns the word left there."""
-    largest = min(register.largest >> WORD_BITS * number, _WORD_MASK)
+    largest = min(register.largest >> WORD_BITS * number, WORD_MASK)
     writes = [(0, _bytes(value)) for value in (largest, largest + 1, rng.integers(largest + 1))]
     byte = int(rng.integers(largest.bit_length() // 9 + 1))
     for offset, octets in [*writes, (byte, rng.bytes(1))]:
@@ -92,4 +91,4 @@ async def _write_in_every_way(
 
 
 def _bytes(word: Any) -> bytes:
-    return (int(word) & _WORD_MASK).to_bytes(WORD_BYTES, "little")
+    return word_of(int(word), 0).to_bytes(WORD_BYTES, "little")

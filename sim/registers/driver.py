@@ -3,10 +3,11 @@
 from numbers import Integral
 from typing import Any, ClassVar
 
+from ...fpga.checks import checked_bits
 from ...hdl.errors import NeuroswitchError
 from ...hdl.parameters import Parameters
 from ...hdl.registers import Kind, Register, RegisterMap, register_map
-from ...hdl.registers.description import WORD_BITS
+from ...hdl.registers.description import WORD_BITS, word_of
 from .bus import Bus
 
 
@@ -21,9 +22,7 @@ def required_map(parameters: Parameters) -> RegisterMap:
 
 
 def checked(name: str, value: int, most: int) -> int:
-    if not (isinstance(value, Integral) and 0 <= value <= most):
-        raise RegisterError(f"{name} cannot be {value!r}; give a whole number from 0 to {most}.")
-    return int(value)
+    return checked_bits(name, value, 0, most, RegisterError)
 
 
 class Driver:
@@ -61,8 +60,7 @@ class Driver:
             raise RegisterError(f"The register {name} can only be read.")
         value = checked(name, value, register.largest)
         for word in range(register.words):
-            part = value >> WORD_BITS * word & (1 << WORD_BITS) - 1
-            self.bus.write(register.address_of(index, word), part)
+            self.bus.write(register.address_of(index, word), word_of(value, word))
 
     def read_array(self, name: str, *index: int) -> Any:
         """Every element, as nested lists."""

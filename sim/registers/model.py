@@ -3,9 +3,7 @@
 from collections.abc import Callable
 
 from ...hdl.registers import Register, RegisterMap
-from ...hdl.registers.description import WORD_BITS, WORD_BYTES
-
-_WORD_MASK = (1 << WORD_BITS) - 1
+from ...hdl.registers.description import WORD_BITS, WORD_BYTES, word_of
 
 Status = Callable[[Register, tuple[int, ...]], int | None]
 """The value of a status register or a counter, or None if it is not known."""
@@ -38,7 +36,7 @@ class RegisterModel:
             if number == 0:
                 self._captured[register.name] = status(register, element)
             value = self._captured.get(register.name, 0)
-        return None if value is None else value >> WORD_BITS * number & _WORD_MASK
+        return None if value is None else word_of(value, number)
 
     def write(self, address: int, data: int, strobes: int) -> str | None:
         """The name of the register written, or None if the write is refused."""

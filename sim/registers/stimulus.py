@@ -8,7 +8,7 @@ import numpy as np
 from ...fpga.trace import Trace
 from ...hdl.registers import Register, RegisterMap
 from ...hdl.registers.bus import BUS
-from ...hdl.registers.description import WORD_BITS, WORD_BYTES
+from ...hdl.registers.description import WORD_BITS, WORD_BYTES, word_of
 from .bus import ALL_BYTES
 
 Write = tuple[int, int, int]
@@ -18,7 +18,7 @@ _MEAN_GAP = 4
 
 def writes_of(register: Register, value: int, *index: int) -> list[Write]:
     return [
-        (register.address_of(index, word), value >> WORD_BITS * word & 2**WORD_BITS - 1, ALL_BYTES)
+        (register.address_of(index, word), word_of(value, word), ALL_BYTES)
         for word in range(register.words)
     ]
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ...fpga.checks import checked_bits
 from ...fpga.trace import to_column, to_integers
 from ...hdl.errors import NeuroswitchError
 from ...hdl.spp import SppParameters
@@ -244,9 +245,7 @@ class SppModel(TableControls):
 
 
 def _checked(name: str, value: int, limit: int) -> int:
-    if not (isinstance(value, int | np.integer) and 0 <= value < limit):
-        raise NeuroswitchError(f"{name} is {value!r}; give a whole number from 0 to {limit - 1}.")
-    return int(value)
+    return checked_bits(name, value, 0, limit - 1, NeuroswitchError)
 
 
 @kernel

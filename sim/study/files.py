@@ -2,18 +2,18 @@
 
 import csv
 import io
-import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, is_dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...fpga.files import publish
+from ...fpga.records import json_text, publish_run
 from .plots import Plot, render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+__all__ = ["Rows", "csv_text", "json_text", "save_study"]
 
 FORMAT = 1
 """Of the JSON record. It rises when a key is removed or changes its meaning."""
@@ -39,21 +39,9 @@ def save_study(
         "parameters": parameters,
         "result": result,
     }
-    files: dict[str, str | bytes] = {f"{study}.json": json_text(record)}
-    files |= {f"{name}.csv": csv_text(rows) for name, rows in tables.items()}
+    files: dict[str, str | bytes] = {f"{name}.csv": csv_text(rows) for name, rows in tables.items()}
     files |= {f"{name}.png": render(plot) for name, plot in plots.items()}
-    publish(folder, files)
-
-
-def json_text(value: Any) -> str:
-    """A dataclass's fields with `repr=False` hold bulk data, which is left to the CSV files."""
-
-    def shown(item: Any) -> dict[str, Any]:
-        if not is_dataclass(item):
-            raise TypeError(f"{item!r} has no JSON form")
-        return {spec.name: getattr(item, spec.name) for spec in fields(item) if spec.repr}
-
-    return json.dumps(value, default=shown, indent=2, allow_nan=False) + "\n"
+    publish_run(folder, study, files, f"{study}.json", record)
 
 
 def csv_text(rows: Rows) -> str:

@@ -66,8 +66,9 @@ def render(plot: "Plot | Figure") -> bytes:
 
 
 def _edges(plot: Plot, line: Line) -> tuple[list[float], list[float]]:
-    """A logarithmic axis has no 0, so a band that reaches it stops a little below every line."""
-    least = min((y for each in plot.lines for y in each.y if y > 0), default=0)
+    """A logarithmic axis has no 0, so a band that reaches it stops a little below all else."""
+    drawn = (y for each in plot.lines for y in (*each.y, *(low for low, _ in each.band)))
+    least = min((y for y in drawn if y > 0), default=0)
     lows = [least / 2 if plot.log_y and low <= 0 < high else low for low, high in line.band]
     return lows, [high for _, high in line.band]
 

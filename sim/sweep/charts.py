@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf, nan, sqrt
+from math import nan, sqrt
 from operator import itemgetter
 from statistics import median
 from textwrap import fill
@@ -123,39 +123,37 @@ def _plot(title: str, x: str, axis: _Axis, measure: str, lines: _Lines, log: boo
     means = [each.mean for each in found]
     if log is None:
         log = bool(means) and 0 < _WIDE_RANGE * min(means) < max(means)
-    # A logarithmic axis has no 0, and a band that reached it would be drawn far from its line.
-    positive = [y for each in found for y in (each.mean, each.low) if y is not None and y > 0]
-    floor = min(positive) / 2 if log and positive else -inf
+    # With nothing above 0, the axis is drawn linear.
+    log = log and any(mean > 0 for mean in means)
 
     drawn = []
     for number, (label, row) in enumerate(rows.items()):
         aside = 0 if axis.numeric else 0.08 * (number - (len(lines) - 1) / 2)
-        shown = [each if each.mean > floor else Estimate(0, nan) for _, each in row]
+        shown = [Estimate(0, nan) if log and each.mean <= 0 else each for _, each in row]
         line = Line(
             label or ("default" if len(lines) > 1 else "mean"),
             [place + aside for place, _ in row],
             [each.mean for each in shown],
-            [_band(each, floor) for each in shown],
+            [_band(each) for each in shown],
             joined=axis.numeric and sum(each.seeds > 0 for each in shown) > 1,
         )
         drawn.append(line)
-    note = _note(found, floor)
-    return Plot(title, x, measure, drawn, log, note, log_x=axis.log, x_ticks=axis.ticks)
+    return Plot(
+        title, x, measure, drawn, log, _note(found, log), log_x=axis.log, x_ticks=axis.ticks
+    )
 
 
-def _band(found: Estimate, floor: float) -> tuple[float, float]:
-    if found.low is None or found.high is None:
-        return nan, nan
-    return max(found.low, floor), found.high
+def _band(found: Estimate) -> tuple[float, float]:
+    return (nan, nan) if found.low is None or found.high is None else (found.low, found.high)
 
 
-def _note(found: Sequence[Estimate], floor: float) -> str:
+def _note(found: Sequence[Estimate], log: bool) -> str:
     seeds, sentences = sorted({each.seeds for each in found}), []
     if max(seeds, default=1) > 1:
         count = " to ".join(map(str, sorted({seeds[0], seeds[-1]})))
         sentences.append(f"Means of {count} seeds, with 95% confidence intervals.")
-    if any(_band(each, floor)[0] == floor < each.mean for each in found):
+    if log and any(_band(each)[0] <= 0 < each.mean for each in found):
         sentences.append("Those that reach 0 are cut off below.")
-    if any(each.mean <= floor for each in found):
+    if log and any(each.mean <= 0 for each in found):
         sentences.append("Means of 0 are not drawn.")
     return " ".join(sentences)

@@ -1,6 +1,5 @@
 """One point of a sweep, as plain data that any machine with this version can run."""
 
-import hashlib
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
@@ -9,6 +8,7 @@ from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from ...fpga.sources import source_digest
 from ...hdl.errors import NeuroswitchError
 
 Measures = dict[str, bool | int | float | str | None]
@@ -54,8 +54,4 @@ def perform(job: Job) -> Outcome:
 @cache
 def code_version() -> str:
     """The release, and a digest of the source, which changes in a clone while the release stays."""
-    digest, root = hashlib.sha256(), Path(__file__).parents[2]
-    for layer in ("hdl", "fpga", "sim", "api"):
-        for source in sorted([*(root / layer).rglob("*.py"), *(root / layer).rglob("*.cc")]):
-            digest.update(source.read_bytes())
-    return f"{version('neuroswitch')}+{digest.hexdigest()[:12]}"
+    return version("neuroswitch") + "+" + source_digest(["hdl", "fpga", "sim", "api"])[:12]

@@ -12,22 +12,17 @@ import sys
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock, Timer
 from typing import Any
 
+from ...fpga.tools import python_path
 from .jobs import Job, Outcome, SweepError
 
 ATTEMPTS = 3
 
 Outcomes = Generator[tuple[int, Outcome], None, None]
 """Each job's place in the list and its outcome, in the order in which they finish."""
-
-
-def usable_cores() -> int:
-    """A batch system may have granted only some of the machine's."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def run_locally(jobs: Sequence[Job], version: str, count: int) -> Outcomes:
@@ -112,7 +107,7 @@ class _Worker:
         self.ready = False
         self._scratch = TemporaryDirectory(prefix="neuroswitch-", ignore_cleanup_errors=True)
         environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+            "PYTHONPATH": python_path(),
             "TMPDIR": self._scratch.name,
             # The other cores have points of their own.
             **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),

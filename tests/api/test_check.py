@@ -32,6 +32,8 @@ def test_waves_in_a_folder_with_spaces(toy, tmp_path, simulator):
     assert result.waves.parent == folder
     assert result.waves.stat().st_size > 1000
     assert "selftest passed" in (folder / "neuroswitch_toy.log").read_text()
+    check(toy, cycles=100, output=folder)
+    assert not result.waves.exists()
 
 
 def test_a_bad_core_fails_and_is_not_generated(toy, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -86,6 +87,16 @@ def test_manifest_datasheet_and_core_file(toy, tmp_path):
         assert line in result.datasheet.read_text().splitlines()
     named = re.findall(r'(?:files: \[|toplevel: )"(.*)"', result.fusesoc.read_text())
     assert named == ["sum.v", "sum_tb.v", "sum", "sum_tb", "sum"]
+
+
+@pytest.mark.long
+def test_a_header_goes_when_the_registers_do(tmp_path):
+    small = SppParameters(ports=2, entries=2, key_bits=4)
+    header = gen(replace(small, registers=True), output=tmp_path).header
+    gen(small, output=tmp_path, name="another")
+    assert header.exists()
+    gen(small, output=tmp_path)
+    assert not header.exists()
 
 
 def test_a_bad_name_writes_nothing(toy, tmp_path):

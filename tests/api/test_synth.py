@@ -27,6 +27,8 @@ def test_the_core_is_counted_alone_and_placed_whole(toy, tmp_path, monkeypatch):
 
     monkeypatch.setattr(cached_run, "run_yowasp", None)
     assert synth(toy, board="ulx3s-12f") == result
+    synth(toy, board="ulx3s-12f", seeds=1, output=logs)
+    assert [path.name for path in logs.glob("nextpnr-*.log")] == ["nextpnr-seed1.log"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from neuroswitch.fpga.files import FolderError, cache_folder, publish, withdraw
+from neuroswitch.fpga.files import FolderError, cache_folder, publish
 
 
 def test_files_arrive_in_a_new_folder_with_nothing_beside_them(tmp_path):
@@ -26,7 +26,7 @@ def test_a_file_in_the_way_is_named(tmp_path, name, cause):
 
 def test_only_the_named_files_are_withdrawn(tmp_path):
     publish(tmp_path, {"stale": "", "other": ""})
-    withdraw(tmp_path, ["stale", "absent"])
+    publish(tmp_path, {}, in_place_of=["stale", "absent"])
     assert [path.name for path in tmp_path.iterdir()] == ["other"]
 
 

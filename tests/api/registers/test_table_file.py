@@ -64,11 +64,12 @@ def with_entry(**fields):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "not whole JSON"),
-        (TEXT[:-40], "not whole JSON"),
-        ("[" * 100_000, "not whole JSON"),
-        ("[1]", 'lacks "format"'),
-        (changed(version=2), "version 2, and this neuroswitch reads version 1"),
+        ("", "line 1: this is not JSON"),
+        (TEXT[:-40], "this is not JSON"),
+        ("[" * 100_000, "does not hold a learned table"),
+        ("[1]", "does not hold a learned table"),
+        (changed(version=2), "version 2 of the format, and this neuroswitch reads version 1"),
+        (changed(version=True), 'needs "version"'),
         (changed(core="router"), 'saved from the core "router"; this core is "spp"'),
         (
             table_text(replace(SPP, ports=3, rule="paper"), []),
@@ -93,7 +94,7 @@ def with_entry(**fields):
 def test_a_bad_file_gets_a_message_and_changes_nothing(text, message, tmp_path):
     model, path = trained(), tmp_path / "table.json"
     path.write_text(text)
-    with pytest.raises(TableError, match=f"table.json: .*{message}"):
+    with pytest.raises(TableError, match=f"table.json.*{message}"):
         load_table(model, path)
     assert model.entries() == ENTRIES
 

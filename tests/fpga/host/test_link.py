@@ -18,6 +18,7 @@ from neuroswitch.fpga.host import (
 )
 from neuroswitch.fpga.host.session import Session
 from neuroswitch.hdl.host import protocol
+from neuroswitch.hdl.parameters import ParameterError
 from neuroswitch.sim.host.emulator import Emulator
 from tests.fpga.host.rig import WIDE_BITS, Wire, link_over
 
@@ -198,7 +199,7 @@ def test_silence_is_a_time_out_that_says_what_to_check(silent_port):
 )
 def test_a_port_that_cannot_be_used_is_explained(tmp_path, name, options, message):
     (tmp_path / "file").write_text("kept")
-    with pytest.raises((LinkError, PayloadError), match=message):
+    with pytest.raises((LinkError, ParameterError), match=message):
         with connect(tmp_path / name, **options):
             pass
     assert (tmp_path / "file").read_text() == "kept"

@@ -108,7 +108,7 @@ def test_a_router_starts_warm_from_a_file(tmp_path):
     learned = 4 * [[1 + far % 2] for far in FAR]
     assert routes() == learned
     assert driver.read_key(driver.key(FAR[1])).best == 2
-    with pytest.raises(RegisterError, match="qos cannot be 2"):
+    with pytest.raises(RegisterError, match="qos is 2"):
         driver.key(FAR[1], qos=2)
     assert save_table(driver, tmp_path / "router.json") == len(FAR)
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from neuroswitch.sim.study.plots import _edges
 from neuroswitch.sim.sweep.charts import MOST_LINES, MOST_PICTURES, PlotChoices, plots
 from neuroswitch.sim.sweep.jobs import Outcome
 from neuroswitch.sim.sweep.measures import flattened
@@ -92,7 +93,8 @@ def test_a_logarithmic_plot_keeps_each_band_about_its_mean_and_owns_up_to_zeros(
     ]
     plot = plots("net", groups, ["loss"], PlotChoices(log=True))[0]["loss"]
     (line,) = plot.lines
-    assert np.isnan(line.y[0]) and 0 < line.band[1][0] < line.y[1] < line.band[1][1]
+    lows, highs = _edges(plot, line)
+    assert np.isnan(line.y[0]) and 0 < lows[1] < line.y[1] < highs[1]
     assert "cut off" in plot.note and "Means of 0" in plot.note
     plot = plots("net", groups, ["loss"], PlotChoices())[0]["loss"]
     assert plot.lines[0].y[0] == plot.lines[0].band[1][0] == 0 and plot.note.endswith("intervals.")
