@@ -74,8 +74,8 @@ def flat_rtlil(component: wiring.Component, reset_low: bool = False) -> str:
     design = Fragment.get(m, None)
     if (bits := _ram_bits(design)) > MOST_RAM_BITS:
         raise ParameterError(
-            f"The core has {bits / 2**20:,.1f} Mbit of RAM, and the limit is {MOST_RAM_BITS >> 20}; "
-            "give smaller buffers, or lower --data-bits or --ports."
+            f"The core has {bits / 2**20:,.1f} Mbit of RAM, and the limit is "
+            f"{MOST_RAM_BITS >> 20}; give smaller buffers, or lower --data-bits or --ports."
         )
     text = rtlil.convert(design, name="top", ports=pins, emit_src=False)
     text = text.replace(r"cell \$buf ", "cell $buf ")  # Yosys's own cell, not a user's module
