@@ -18,6 +18,7 @@ from .loader import PacketLoader
 from .mailbox import COST_BITS, COST_LATENCY, deposit_layout
 from .packet import ADDRESSES, HEADER, HOP, MAP_START, Kind
 from .parameters import RouterParameters
+from .states import States
 from .status import status_layout
 
 
@@ -77,12 +78,13 @@ class SystemController(wiring.Component):
         self._describe(m)
 
         costed = delay_flag(m, self.deposit.valid, COST_LATENCY, "costed")
-        with m.FSM():
-            self._classify(m)
-            self._route_smart(m)
-            self._turn_round(m)
-            self._pass_acknowledgment(m, costed)
-            self._send(m)
+        self._states = States(m, "waiting")
+        self._classify(m)
+        self._route_smart(m)
+        self._turn_round(m)
+        self._pass_acknowledgment(m, costed)
+        self._send(m)
+        self._states.finish()
         return m
 
     def _store(self, m: Module, place: Value, hop: Any, when: Any = 1) -> None:
@@ -91,7 +93,7 @@ class SystemController(wiring.Component):
     def _drop(self, m: Module, cause: Value) -> None:
         m.d.sync += cause.eq(1)
         m.d.comb += self.loader.release.eq(1)
-        m.next = "waiting"
+        self._states.go("waiting")
 
     def _describe(self, m: Module) -> None:
         """The lookup for the loaded packet, and the deposit if it is an acknowledgment."""
@@ -118,40 +120,40 @@ class SystemController(wiring.Component):
 
     def _classify(self, m: Module) -> None:
         packet, header, parameters = self.loader, self._header, self.parameters
-        with m.State("waiting"):
+        with self._states.during("waiting"):
             m.d.sync += [header.eq(packet.header), self._ends.eq(packet.ends), self._upper.eq(0)]
             m.d.sync += [header.position.eq(packet.header.position + 1), self._place.eq(0)]
             m.d.sync += self._target.eq(packet.ahead)
             with m.If(packet.loaded):
                 with m.If(packet.header.kind == Kind.ACK):
                     m.d.sync += self.deposit.valid.eq(1)
-                    m.next = "depositing"
+                    self._states.go("depositing")
                 with m.Elif(packet.arrived):
                     m.d.sync += [self._place.eq(packet.header.position), header.hops.eq(0)]
-                    m.next = "turning"
+                    self._states.go("turning")
                 with m.Elif(packet.header.guided):
-                    m.next = "recording"
+                    self._states.go("recording")
                 with m.Elif(packet.header.hops > parameters.hop_limit):
                     self._drop(m, self.drops.expired)
                 with m.Elif(packet.direct.any() & (not parameters.spp.adaptive)):
                     m.d.sync += [self._target.eq(packet.direct), header.hops.eq(packet.index + 1)]
-                    m.next = "recording"
+                    self._states.go("recording")
                 with m.Else():
                     m.d.sync += header.hops.eq(packet.index + 1)
                     m.d.comb += self.lookup.valid.eq(1)
-                    m.next = "routing"
+                    self._states.go("routing")
 
     def _route_smart(self, m: Module) -> None:
         packet, status, route = self.loader, self.status, self.route.payload
         links = self.parameters.ports
-        with m.State("routing"), m.If(self.route.valid):
+        with self._states.during("routing"), m.If(self.route.valid):
             # The direct link may be the slow one, so it is taken only when nothing is known.
             chosen = Mux(route.none, 0, one_hot(route.port, links))
             m.d.sync += self._target.eq(
                 Mux(~route.hit & packet.direct.any(), packet.direct, chosen)
             )
-            m.next = "recording"
-        with m.State("recording"):
+            self._states.go("recording")
+        with self._states.during("recording"):
             target = self._target
             hop: Any = Signal(HOP)
             m.d.comb += [
@@ -166,11 +168,11 @@ class SystemController(wiring.Component):
     def _turn_round(self, m: Module) -> None:
         """Each hop points to its sender's first visit, so walking back skips every loop."""
         packet, header, hop, place = self.loader, self._header, self._hop, self._place
-        with m.State("turning"):
-            m.next = "reading"
-        with m.State("reading"):
-            m.next = "stepping"
-        with m.State("stepping"):
+        with self._states.during("turning"):
+            self._states.go("reading")
+        with self._states.during("reading"):
+            self._states.go("stepping")
+        with self._states.during("stepping"):
             self._store(m, Cat(header.hops[: len(place)], 1), hop)
             m.d.sync += [header.hops.eq(header.hops + 1), place.eq(hop.previous)]
             with m.If(place == 0):
@@ -184,25 +186,25 @@ class SystemController(wiring.Component):
                     self._upper.eq(1),
                     place.eq(0),
                 ]
-                m.next = "returning"
+                self._states.go("returning")
             with m.Elif(hop.previous >= place):
                 self._drop(m, self.drops.malformed)
             with m.Else():
-                m.next = "turning"
+                self._states.go("turning")
 
     def _pass_acknowledgment(self, m: Module, costed: Value) -> None:
         header, deposit = self._header, self.deposit
-        with m.State("depositing"):
+        with self._states.during("depositing"):
             m.d.sync += [header.delay.eq(deposit.delay), header.loss.eq(deposit.loss)]
             with m.If(header.position != header.hops):
-                m.next = "returning"
+                self._states.go("returning")
             with m.Elif(costed):
                 m.d.sync += [
                     header.delay.eq(self.cost),
                     self._target.eq(1 << self.parameters.ports),
                 ]
-                m.next = "returning"
-        with m.State("returning"):
+                self._states.go("returning")
+        with self._states.during("returning"):
             self._begin_sending(m, self.fits_ack)
 
     def _begin_sending(self, m: Module, fits: Value) -> None:
@@ -210,7 +212,7 @@ class SystemController(wiring.Component):
         # Only what must wait for the verdict does, as it comes late in the cycle.
         m.d.sync += [self.write.eq(target & fits), self.word.eq(self._header), self._place.eq(1)]
         with m.If((target & fits).any()):
-            m.next = "addressing"
+            self._states.go("addressing")
         with m.Else():
             self._drop(m, self.drops.control_drops)
 
@@ -218,14 +220,14 @@ class SystemController(wiring.Component):
         """Reads of the map run two cycles ahead."""
         place = self._place
         count = Signal(range(self.parameters.control_beats + 1))
-        with m.State("addressing"):
+        with self._states.during("addressing"):
             m.d.sync += [self.write.eq(self._target), self.word.eq(self._ends)]
             m.d.sync += [place.eq(MAP_START), count.eq(1)]
-            m.next = "sending"
-        with m.State("sending"):
+            self._states.go("sending")
+        with self._states.during("sending"):
             last = count == self._header.hops
             m.d.sync += [self.write.eq(self._target), self.word.eq(Cat(self._hop, last))]
             m.d.sync += [place.eq(place + 1), count.eq(count + 1)]
             with m.If(last):
                 m.d.comb += self.loader.release.eq(1)
-                m.next = "waiting"
+                self._states.go("waiting")

@@ -15,9 +15,9 @@ FAULTS = data.StructLayout({"malformed": 1, "expired": 1, "mismatched": 1})
 
 
 class Inspector(wiring.Component):
-    """Passes each beat on two cycles later, with its `place` in the packet and the packet's
-    `header`. `faults` is what has been found wrong up to and including that beat, and `onward` the
-    links that lead to the address in it. `place` stops counting past the longest map.
+    """Passes each beat on two cycles later, with its packet's `header`. Bit i of `at` is set for a
+    packet's beat number i. `faults` is what has been found wrong up to and including that beat, and
+    `onward` the links that lead to the address in it.
     """
 
     valid: Signal
@@ -25,7 +25,7 @@ class Inspector(wiring.Component):
     status: Any
     seen: Signal
     seen_beat: Any
-    place: Signal
+    at: Signal
     header: Any
     faults: Any
     onward: Signal
@@ -39,7 +39,7 @@ class Inspector(wiring.Component):
                 "status": In(status_layout(parameters)),
                 "seen": Out(1),
                 "seen_beat": Out(parameters.link_layout),
-                "place": Out(range(parameters.control_beats + 4)),
+                "at": Out(MAP_START + 3),
                 "header": Out(HEADER),
                 "faults": Out(FAULTS),
                 "onward": Out(parameters.ports),
@@ -51,10 +51,15 @@ class Inspector(wiring.Component):
         parameters, status, header, faults = self.parameters, self.status, self.header, self.faults
         valid, beat = delay_flag(m, self.valid, 1, "valid"), register(m, self.beat, "beat")
         word = beat.tdata[:WORD_BITS]
-        place, first = Signal.like(self.place), Signal(init=1)
+        # `place` stops counting past the longest map.
+        place, at = Signal(range(parameters.control_beats + 4)), Signal.like(self.at, init=1)
+        first, second = at[0], at[1]
         with m.If(valid):
             more = place < parameters.control_beats + 2
-            m.d.sync += [place.eq(Mux(beat.tlast, 0, place + more)), first.eq(beat.tlast)]
+            m.d.sync += [
+                place.eq(Mux(beat.tlast, 0, place + more)),
+                at.eq(Mux(beat.tlast, 1, at << 1)),
+            ]
 
         arriving, ends, address = HEADER(word), ADDRESSES(word), HOP(word).address
         hello, dumb = header.kind == Kind.HELLO, header.kind == Kind.DUMB
@@ -65,7 +70,7 @@ class Inspector(wiring.Component):
         wrong_length = Mux(
             dumb, beat.tlast & (place <= last_place), beat.tlast ^ (place == last_place)
         )
-        for_here = latch(m, ends.destination == status.address, valid & (place == 1), "for_here")
+        for_here = latch(m, ends.destination == status.address, valid & second, "for_here")
         ends_here = (place == last_place) & (place == own_place)
         still_walking = (header.kind == Kind.SMART) & ~header.guided
         mismatched = ~hello & (
@@ -82,13 +87,13 @@ class Inspector(wiring.Component):
                 faults.mismatched.eq(0),
             ]
         with m.Elif(valid):
-            malformed = (place == 1) & unaddressable | wrong_length & ~faults.expired
+            malformed = second & unaddressable | wrong_length & ~faults.expired
             m.d.sync += [
                 faults.malformed.eq(faults.malformed | malformed),
                 faults.mismatched.eq(faults.mismatched | mismatched),
             ]
         onward = Mux(address[width:].any(), 0, links_to(status, address[:width]))
-        m.d.sync += [self.seen.eq(valid), self.place.eq(place), self.onward.eq(onward)]
+        m.d.sync += [self.seen.eq(valid), self.at.eq(at), self.onward.eq(onward)]
         m.d.comb += self.seen_beat.eq(register(m, beat, "seen_beat"))
         return m
 

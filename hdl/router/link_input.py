@@ -4,22 +4,19 @@ from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
-from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import latch, named
+from ..pipeline import delay_flag, latch, named, register
 from ..streams import Stream, stream_of
 from ..wta.choosing import choose
 from .control_queue import WORD, ControlQueue
 from .drops import DROPS
 from .inspector import Inspector
+from .lookahead import Lookahead
 from .packet import ADDRESSES, HEADER, MAP_START, WORD_BITS, Kind
 from .parameters import RouterParameters
 from .rules import SMART_BURST
 from .status import status_layout
-
-_LOOKAHEAD = 16
-"""Room for the beats ahead of a dumb packet's next hop, which must be known before it can go."""
 
 
 def hello_layout(parameters: RouterParameters) -> data.StructLayout:
@@ -89,14 +86,15 @@ class LinkInput(wiring.Component):
         wiring.connect(m, queue.words, wiring.flipped(self.control))
         smart, last = packet.header.kind == Kind.SMART, packet.seen_beat.tlast
         control = packet.seen & (smart | (packet.header.kind == Kind.ACK))
-        starts = packet.place == 0
+        starts = packet.at[0]
         fits = Mux(smart, queue.fits_smart, queue.fits_ack)
         fits = Mux(starts, fits, latch(m, fits, starts, "fitted"))
 
         spent = Signal(range(SMART_BURST + 1))
         allowed = ~smart | (spent != SMART_BURST)
         keeps = named(m, control & last & sound & fits & allowed, "keeps")
-        m.d.sync += spent.eq(spent + (keeps & smart) - (self.smart_token & spent.any()))
+        admitted = delay_flag(m, keeps & smart, 1, "admitted")
+        m.d.sync += spent.eq(spent + admitted - (self.smart_token & spent.any()))
         m.d.comb += [
             queue.word.eq(Cat(packet.seen_beat.tdata[:WORD_BITS], last)),
             queue.write.eq(control & sound & fits),
@@ -113,10 +111,10 @@ class LinkInput(wiring.Component):
         """Returns the strobe on which a dumb packet's fate is settled."""
         parameters, header, beat = self.parameters, packet.header, packet.seen_beat
         seen, links = packet.seen & (header.kind == Kind.DUMB), parameters.ports
-        arrived = header.hops == 2
-        decisive = Mux(arrived, MAP_START + 1, MAP_START + 2)
+        arrived = register(m, header.hops == 2, "arrived")
+        decisive = Mux(arrived, packet.at[MAP_START + 1], packet.at[MAP_START + 2])
         settled = Signal()
-        settles = named(m, seen & ~settled & (beat.tlast | (packet.place == decisive)), "settles")
+        settles = named(m, seen & ~settled & (beat.tlast | decisive), "settles")
         with m.If(seen):
             m.d.sync += settled.eq((settled | settles) & ~beat.tlast)
 
@@ -134,22 +132,16 @@ class LinkInput(wiring.Component):
 
         shortened: Any = Signal(parameters.link_layout)
         m.d.comb += shortened.eq(beat)
-        with m.If(packet.place == 0):
+        with m.If(packet.at[0]):
             m.d.comb += HEADER(shortened.tdata[:WORD_BITS]).hops.eq(header.hops - 1)
-        m.submodules.beats = beats = SyncFIFOBuffered(width=len(Cat(beat)), depth=_LOOKAHEAD + 1)
-        m.submodules.verdicts = verdicts = SyncFIFOBuffered(
-            width=len(verdict), depth=_LOOKAHEAD + 1
-        )
-        moves, out = beats.r_rdy & verdicts.r_rdy, self.data.payload
+        beats = Lookahead(m, Cat(shortened), seen & (~packet.at[MAP_START] | beat.tlast), "beats")
+        verdicts = Lookahead(m, verdict, settles, "verdicts")
+        moves, out = beats.valid & verdicts.valid, self.data.payload
         m.d.comb += [
-            beats.w_data.eq(shortened),
-            beats.w_en.eq(seen & ((packet.place != MAP_START) | beat.tlast)),
-            verdicts.w_data.eq(verdict),
-            verdicts.w_en.eq(settles),
-            Cat(out.tdata, out.tkeep, out.tlast).eq(beats.r_data),
-            Cat(out.tuser, out.tdest).eq(verdicts.r_data[1:]),
-            self.data.valid.eq(moves & verdicts.r_data[0]),
-            beats.r_en.eq(moves),
-            verdicts.r_en.eq(moves & out.tlast),
+            Cat(out.tdata, out.tkeep, out.tlast).eq(beats.word),
+            Cat(out.tuser, out.tdest).eq(verdicts.word[1:]),
+            self.data.valid.eq(moves & verdicts.word[0]),
+            beats.taken.eq(moves),
+            verdicts.taken.eq(moves & out.tlast),
         ]
         return settles

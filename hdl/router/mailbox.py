@@ -5,8 +5,9 @@ from typing import Any
 from amaranth.hdl import Cat, Const, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
-from ..arithmetic import divide, saturate
+from ..arithmetic import add_all, divide, partial_products, saturate
 from ..pipeline import delay, delay_flag, register, stage
 from ..spp.formats import REWARD_BITS
 from ..streams import Stream, stream_of
@@ -16,8 +17,8 @@ from .registers import GOAL_FIELDS
 from .rules import DEFAULT_DELAY_WEIGHT, DEFAULT_LOSS_WEIGHT
 
 COST_BITS = HEADER["delay"].width
-COST_LATENCY = 3
 GOAL = data.StructLayout({field.name: field.bits for field in GOAL_FIELDS})
+COST_LATENCY = 2 + ceil_log2(GOAL["delay_weight"].width + HEADER["loss"].width)
 
 
 def deposit_layout(parameters: RouterParameters) -> data.StructLayout:
@@ -71,13 +72,11 @@ class Mailbox(wiring.Component):
             delay=deposit.delay,
             loss=deposit.loss,
         )
-        terms = stage(
-            m,
-            "terms",
-            delay=now.delay * now.goal.delay_weight,
-            loss=now.loss * now.goal.loss_weight,
-        )
-        m.d.comb += self.cost.eq(register(m, saturate(terms.delay + terms.loss, COST_BITS), "goal"))
+        # In plain logic, as the way to a multiplier block and back takes a whole cycle.
+        terms = partial_products(now.delay, now.goal.delay_weight)
+        terms += partial_products(now.goal.loss_weight, now.loss)
+        total = add_all(m, terms, "terms")
+        m.d.comb += self.cost.eq(register(m, saturate(total, COST_BITS), "goal"))
 
         quotient = divide(m, Const(1 << shift), self.cost, REWARD_BITS, "reward")
         too_cheap = delay(m, self.cost <= 1 << shift - REWARD_BITS, REWARD_BITS, "too_cheap")

@@ -17,6 +17,12 @@ CHECK_SHIFT = 1
 """A guided one also goes with the first data packet after 2^1 timeouts without one."""
 RETRY_SHIFT = 4
 """While a packet is held for want of a route, a smart packet goes every 2^-4 of the timeout."""
+BRIEF_SHIFT = 3
+"""A flow whose routes have died holds a packet for only 2^-3 of the timeout, and a flow that has
+given up sends a smart packet at most so often."""
+PATIENCE_SHIFT = 3
+"""A held packet holds up all others. So none is held for over 2^-3 of the time since one was held
+in vain, however many destinations are out of reach."""
 
 SMART_BURST = 16
 """Smart packets that a link may bring in a row, before its rate is limited."""

@@ -11,7 +11,7 @@ from ...hdl.parameters import ParameterError
 from ...hdl.prng import first_state
 from ...hdl.router import rules
 from ...hdl.spp import SppParameters
-from ..router.agent import FLOW
+from ..router.agent import FLOW, LONG_AGO
 from ..router.records import MAP_ENTRY, NONE, Records, record_type
 from ..spp.learning import STRIDE, entry_size
 from ..spp.rule import Rule, rule_of
@@ -134,6 +134,7 @@ def _nodes(scenario: Scenario, learning: bool) -> Records:
         flows=flows,
         first_row=_starts((ports + 1) * routers.entries),
         held_since=NONE,
+        gave_up_at=LONG_AGO,
     )
 
 

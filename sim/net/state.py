@@ -43,7 +43,7 @@ FINE_BITS = 10
 
 NODE = record_type(
     "first_link ports link_up first_flow flows next_flow first_row "
-    "first_waiting waiting held_since asked_at sends_at delivers_at"
+    "first_waiting waiting held_since asked_at gave_up_at sends_at delivers_at"
 )
 """Its links are numbered from `first_link`, by port."""
 

@@ -9,8 +9,10 @@ and otherwise to `offer_route`.
 from ...hdl.router.rules import (
     ALERT_ACKS,
     ALERT_PERIOD,
+    BRIEF_SHIFT,
     CHECK_SHIFT,
     MARGIN_SHIFT,
+    PATIENCE_SHIFT,
     QUIET_PERIOD,
     RETRY_SHIFT,
     ROUTE_SLOTS,
@@ -21,14 +23,20 @@ from .records import NONE, Record, record_type
 
 EMPTY = 0
 """The cost of a slot with no route."""
-FLOW = record_type("turn guided_turn guided_slot guided_at alert exploring since_probe given_up")
+FLOW = record_type(
+    "turn guided_turn guided_slot guided_at alert exploring since_probe restarted given_up"
+)
 """`guided_slot` is NONE unless a guided packet is out. `alert` counts acknowledgments down.
-`exploring` is set by a smart packet that goes with data, and cleared by any new route."""
+`exploring` is set by a smart packet that goes with data, and cleared by any new route.
+Without a route, `guided_at` is when the flow started or, once it has given up, when it last asked.
+"""
+LONG_AGO = -(2**62)
 
 
 @kernel
 def start_flow(flow: Record, costs: Integers, now: int) -> None:
-    flow.turn = flow.guided_turn = flow.exploring = flow.since_probe = flow.given_up = 0
+    flow.turn = flow.guided_turn = flow.exploring = flow.since_probe = 0
+    flow.restarted = flow.given_up = 0
     flow.guided_slot, flow.guided_at, flow.alert = NONE, now, ALERT_ACKS
     for slot in range(ROUTE_SLOTS):
         costs[slot] = EMPTY
@@ -39,6 +47,7 @@ def notice_timeout(flow: Record, costs: Integers, now: int, timeout: int) -> Non
     """A flow's routes share most of their links, so when one is dead the flow starts afresh."""
     if flow.guided_slot != NONE and now - flow.guided_at >= timeout:
         start_flow(flow, costs, now)
+        flow.restarted = 1
 
 
 @kernel
@@ -72,15 +81,21 @@ def wait_for_route(node: Record, flow: Record, now: int, timeout: int) -> bool:
     """For a packet with no route: whether a smart packet goes now.
 
     The packet is dropped if `flow.given_up`, and otherwise stays at the head of the queue.
-    `node.held_since` is NONE when a packet gets there.
+    `node.held_since` is NONE when a packet gets there, and `node.gave_up_at` starts LONG_AGO.
     """
+    stale = now - flow.guided_at >= timeout >> BRIEF_SHIFT
+    if flow.given_up:
+        if stale:
+            flow.guided_at = now
+        return stale
     ask = node.held_since == NONE or now - node.asked_at >= timeout >> RETRY_SHIFT
     if node.held_since == NONE:
         node.held_since = now
     if ask:
         node.asked_at = now
-    if now - node.held_since >= timeout:
-        flow.given_up = 1
+    patience = min(timeout, node.held_since - node.gave_up_at >> PATIENCE_SHIFT)
+    if now - node.held_since >= patience or (flow.restarted and stale):
+        flow.given_up, node.gave_up_at = 1, now
     return ask
 
 

@@ -31,18 +31,25 @@ from .bench_security import (
     each_bad_packet_is_counted_once,
     smart_packets_are_rate_limited,
 )
-from .bench_source import payloads_for_nobody, the_source_follows_its_rules
+from .bench_source import (
+    a_flow_whose_routes_die_holds_briefly,
+    destinations_out_of_reach,
+    payloads_for_nobody,
+    the_source_follows_its_rules,
+)
 from .rig import Rig
 from .source_oracle import SHORTEST_TIMEOUT, SourceOracle
 
 __all__ = [
     "a_flood_of_garbage",
+    "a_flow_whose_routes_die_holds_briefly",
     "a_full_queue_drops_and_is_measured",
     "a_reset_in_mid_traffic",
     "acknowledgments_have_room_reserved",
     "acknowledgments_on_all_links_at_once",
     "data_at_line_rate",
     "data_with_gaps_and_stalls",
+    "destinations_out_of_reach",
     "each_bad_packet_is_counted_once",
     "loops_are_erased",
     "neighbours_are_learned_and_measured",

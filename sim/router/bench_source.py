@@ -6,7 +6,15 @@ import cocotb
 import numpy as np
 
 from ...hdl.router.packet import NO_ADDRESS
-from ...hdl.router.rules import ALERT_ACKS, QUIET_PERIOD, RETRY_SHIFT, ROUTE_SLOTS
+from ...hdl.router.rules import (
+    ALERT_ACKS,
+    BRIEF_SHIFT,
+    CHECK_SHIFT,
+    PATIENCE_SHIFT,
+    QUIET_PERIOD,
+    RETRY_SHIFT,
+    ROUTE_SLOTS,
+)
 from .records import NONE
 from .rig import Rig
 from .source_oracle import SHORTEST_TIMEOUT, SourceOracle
@@ -50,30 +58,44 @@ async def the_source_follows_its_rules(dut: Any) -> None:
 
 @cocotb.test()
 async def payloads_for_nobody(dut: Any) -> None:
-    """Given the `cycles`, one is held for a timeout, and the next for that flow not at all."""
     rig = await Rig.start(dut)
-    router, traffic, source = rig.router, rig.traffic, SourceOracle(rig)
+    router, traffic = rig.router, rig.traffic
     bad = [(NO_ADDRESS, 0), (rig.address, 0)]
     bad += [(traffic.far[0], qos) for qos in range(router.qos_classes, 1 << router.qos_bits)]
     for to, qos in bad:
         rig.send(rig.local, traffic.payload(2), tdest=to, tuser=qos)
         rig.expect("malformed")
     await rig.check()
-    timeout, to = router.timeout_cycles, traffic.far[0]
+
+
+@cocotb.test()
+async def destinations_out_of_reach(dut: Any) -> None:
+    """Given the `cycles`, the first is waited for a whole timeout, and the next ones far less."""
+    rig = await Rig.start(dut)
+    timeout, source = rig.router.timeout_cycles, SourceOracle(rig)
     if not SHORTEST_TIMEOUT <= timeout <= 2 * rig.cycles:
         return
-    for _ in range(2):
-        rig.send(rig.local, traffic.payload(2), tdest=to)
-        rig.expect("route_drops")
-    await rig.run(timeout)
-    assert rig.queued(rig.local) == 4, "A payload was given up too soon."
-    await rig.run(96)
-    assert not rig.queued(rig.local), "A payload was held too long."
-    await rig.drain()
-    asked = sum(len(rig.packets(link)) for link in rig.links)
+    first, second = rig.traffic.others[-2:]
+    asked = await source.send_in_vain(first, held=timeout)
     # The agent looks at a held payload about every dozen cycles.
     interval = timeout >> RETRY_SHIFT
     assert timeout // (interval + 16) < asked <= timeout // interval + 2, f"It asked {asked} times."
-    for _ in range(asked):
-        source.expect_probe(to, 0)
+    asked = await source.send_in_vain(first, held=0, payloads=4)
+    assert asked == 1, f"A flow that has given up asked {asked} times in a row."
+    await rig.run(timeout)
+    await source.send_in_vain(second, held=rig.cycle - source.gave_up_at >> PATIENCE_SHIFT)
+
+
+@cocotb.test()
+async def a_flow_whose_routes_die_holds_briefly(dut: Any) -> None:
+    """Given the `cycles`. Its guided packet is never answered."""
+    rig = await Rig.start(dut)
+    timeout, source, to = rig.router.timeout_cycles, SourceOracle(rig), rig.traffic.far[0]
+    if not SHORTEST_TIMEOUT <= timeout <= 2 * rig.cycles:
+        return
+    await source.send(to, 0)
+    await rig.run(timeout << CHECK_SHIFT)
+    await source.send(to, 0)
     await rig.check()
+    await rig.run(timeout)
+    await source.send_in_vain(to, held=timeout >> BRIEF_SHIFT)

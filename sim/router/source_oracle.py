@@ -32,6 +32,7 @@ class SourceOracle:
     def __init__(self, rig: Rig) -> None:
         self.rig, self.timeout = rig, rig.router.timeout_cycles
         self.flows: dict[tuple[int, int], Flow] = {}
+        self.gave_up_at = agent.LONG_AGO
 
     async def acknowledge(
         self, to: int, qos: int, delay: int, slot: int = NONE, link: int = NONE
@@ -68,12 +69,36 @@ class SourceOracle:
         retries = (rig.cycle - began) // (self.timeout >> RETRY_SHIFT)
         with_data = await self._depart(to, qos, payload)
         await rig.drain()
-        sent = [Packet.decode(frame.beats) for frame in rig.packets(link)]
-        asked = sum(each.kind == Kind.SMART and not each.guided for each in sent) - with_data
+        asked = self._smart_sent() - with_data
         assert 1 <= asked <= 1 + retries, f"{asked} smart packets sought the route."
         for _ in range(asked):
             self.expect_probe(to, qos)
         await rig.set_carriers(rig.links)
+
+    async def send_in_vain(self, to: int, held: int, payloads: int = 1) -> int:
+        """They must be dropped after about `held` cycles. Returns how many smart packets went."""
+        rig, began = self.rig, self.rig.cycle
+        for _ in range(payloads):
+            rig.send(rig.local, rig.traffic.payload(1), tdest=to)
+            rig.expect("route_drops")
+        await rig.run(max(1, held - _CLOCK_SLACK // 2))
+        assert rig.queued(rig.local) == payloads, "A payload was given up too soon."
+        while rig.queued(rig.local):
+            assert rig.cycle < began + held + _CLOCK_SLACK * payloads, "It was held too long."
+            await rig.run(4)
+        self.gave_up_at = rig.cycle if held else self.gave_up_at
+        await rig.run(_CLOCK_SLACK)
+        await rig.drain()
+        for _ in range(asked := self._smart_sent()):
+            self.expect_probe(to, 0)
+        await rig.check()
+        return asked
+
+    def _smart_sent(self) -> int:
+        """Since the last check, and not counting guided ones."""
+        rig = self.rig
+        sent = [Packet.decode(frame.beats) for link in rig.links for frame in rig.packets(link)]
+        return sum(each.kind == Kind.SMART and not each.guided for each in sent)
 
     async def _depart(self, to: int, qos: int, payload: tuple[int, ...]) -> bool:
         """Returns whether a smart packet goes too."""

@@ -6,12 +6,13 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.data import StructLayout
 from amaranth.utils import exact_log2
 
-from ...pipeline import register
+from ...pipeline import register, stage
 from ...wta.choosing import after, choose, choose_from_either, one_hot
 from ..mailbox import COST_BITS
 from ..rules import (
     ALERT_ACKS,
     ALERT_PERIOD,
+    BRIEF_SHIFT,
     CHECK_SHIFT,
     MARGIN_SHIFT,
     QUIET_PERIOD,
@@ -26,27 +27,30 @@ FLOW = StructLayout(
         "turn": SLOT_BITS,
         "guided_turn": SLOT_BITS,
         "guided_out": 1,  # On the route of `guided_turn`.
-        "guided_at": 32,
+        "guided_at": 32,  # With no route: when it started or, having given up, last asked.
         "alert": ALERT_ACKS.bit_length(),
         "exploring": 1,
         "since_probe": exact_log2(QUIET_PERIOD),
+        "restarted": 1,
         "given_up": 1,
     }
 )
 
 
 class Flow:
-    """The record of the flow in hand. Each method is one cycle's work, in the caller's state.
+    """The record of the flow in hand. Each method but `survey` is a cycle's work in a state.
 
-    `overdue`, `unchecked` and the next slots follow the record by a cycle.
+    `overdue`, `stale`, `routed` and the next slots follow the record by a cycle.
     """
 
     def __init__(self, m: Module, now: Value, timeout: int) -> None:
         self._m, self._now = m, now
         self.record: Any = Signal(FLOW, name="flow")
         flow: Any = self.record
-        age = (now - flow.guided_at)[: len(now)]
+        self._age = age = Signal.like(now, name="age", reset_less=True)
         self.overdue = register(m, flow.guided_out & (age >= timeout), "overdue")
+        self.stale = register(m, age >= timeout >> BRIEF_SHIFT, "stale")
+        self.routed = register(m, flow.filled.any(), "routed")
         self._unchecked = register(m, age >= timeout << CHECK_SHIFT, "unchecked")
         self._next_slot = self._next_filled(flow.turn, "next_slot")
         self._next_guided = self._next_filled(flow.guided_turn, "next_guided")
@@ -54,21 +58,26 @@ class Flow:
         self._worst = Signal(COST_BITS, name="worst")
         self._dearest = Signal(SLOT_BITS, name="dearest")
         self._beaten = Signal(ROUTE_SLOTS, name="beaten")
-        self._known = Signal(name="known")
-        # Whether a slot is beaten takes a second cycle.
-        self._comparing = Signal(ROUTE_SLOTS, name="comparing")
-        self._cost, self._bar = Signal(COST_BITS, name="cost"), Signal(COST_BITS, name="bar")
-        beaten = self._beaten | Mux(self._cost < self._bar, self._comparing, 0)
-        m.d.sync += [self._comparing.eq(0), self._beaten.eq(beaten)]
+        self._known, self._similar = Signal(name="known"), Signal(name="similar")
 
     def _next_filled(self, turn: Value, name: str) -> Value:
         filled = self.record.filled
         choice, _ = choose_from_either(self._m, filled & after(turn, ROUTE_SLOTS), filled, name)
         return register(self._m, choice.number, name)
 
-    def start(self) -> None:
-        flow = self.record
-        self._m.d.sync += [flow.eq(0), flow.guided_at.eq(self._now), flow.alert.eq(ALERT_ACKS)]
+    def load(self, record: Any) -> None:
+        m = self._m
+        m.d.sync += [self.record.eq(record), self._age.eq(self._now - record.guided_at)]
+
+    def start(self, *, restarted: bool = False) -> None:
+        m, flow = self._m, self.record
+        m.d.sync += [flow.eq(0), flow.guided_at.eq(self._now), flow.alert.eq(ALERT_ACKS)]
+        m.d.sync += [flow.restarted.eq(restarted), self._age.eq(0)]
+
+    def ask_again(self) -> None:
+        """A flow that has given up sends a smart packet if it is `stale`."""
+        with self._m.If(self.stale):
+            self._m.d.sync += self.record.guided_at.eq(self._now)
 
     def take_route(self) -> tuple[Value, Value]:
         """Move `turn` on for a data packet. Returns whether a smart and a guided one go with it."""
@@ -88,26 +97,33 @@ class Flow:
         return smart, guided
 
     def begin_survey(self) -> None:
-        self._m.d.sync += [self._worst.eq(0), self._beaten.eq(0), self._known.eq(0)]
+        self._m.d.sync += Cat(self._worst, self._beaten, self._known, self._similar).eq(0)
 
-    def survey(self, slot: Value, its_cost: Value, cost: Value) -> None:
-        """Compare an acknowledged route's `cost` with a slot's."""
-        m = self._m
-        with m.If(self.record.filled.bit_select(slot, 1)):
-            m.d.sync += [self._comparing.eq(one_hot(slot, ROUTE_SLOTS)), self._cost.eq(cost)]
-            m.d.sync += self._bar.eq(its_cost - its_cost[MARGIN_SHIFT:])
-            m.d.sync += self._known.eq(self._known | (its_cost == cost))
-            with m.If(its_cost > self._worst):
-                m.d.sync += [self._worst.eq(its_cost), self._dearest.eq(slot)]
+    def survey(self, when: Value, slot: Value, its_cost: Value, cost: Value) -> None:
+        """Compare an acknowledged route's `cost` with a slot's, in this cycle and the next."""
+        m, slack = self._m, its_cost[SIMILAR_SHIFT:]
+        filled = when & self.record.filled.bit_select(slot, 1)
+        dearer = filled & (its_cost > self._worst)
+        with m.If(dearer):
+            m.d.sync += [self._worst.eq(its_cost), self._dearest.eq(slot)]
+        its = stage(
+            m,
+            "surveyed",
+            slot=Mux(filled, one_hot(slot, ROUTE_SLOTS), 0),
+            dearest=dearer,
+            same=filled & (its_cost == cost),
+            bar=(its_cost - its_cost[MARGIN_SHIFT:])[:COST_BITS],
+            least=(its_cost - slack)[:COST_BITS],
+            most=its_cost + slack,
+        )
+        m.d.sync += self._beaten.eq(self._beaten | Mux(cost < its.bar, its.slot, 0))
+        m.d.sync += self._known.eq(self._known | its.same)
+        with m.If(its.dearest):
+            m.d.sync += self._similar.eq((its.least <= cost) & (cost <= its.most))
 
-    def is_similar(self, cost: Value) -> Value:
-        """After the survey."""
-        slack = self._worst[SIMILAR_SHIFT:]
-        return (cost <= self._worst + slack) & (self._worst <= cost + slack)
-
-    def offer_route(self, similar: Value) -> tuple[Value, Value]:
+    def offer_route(self) -> tuple[Value, Value]:
         """Returns whether to keep the surveyed route, and in which slot."""
-        m, flow, known = self._m, self.record, self._known
+        m, flow, known, similar = self._m, self.record, self._known, self._similar
         dearest = one_hot(self._dearest, ROUTE_SLOTS)
         replaces = (self._beaten & dearest).any()
         empty = choose(m, ~flow.filled, "empty", shuffle=Const(-1, SLOT_BITS))

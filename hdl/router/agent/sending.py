@@ -18,30 +18,30 @@ def send_probes(m: Module, desk: Desk, queue: ControlQueue, drops: Any) -> None:
     """One that finds no room is skipped, and counted."""
     flow, head = desk.flow.record, desk.head
     header, guiding = head.header, Signal()
-    with m.State("probing"):
+    with desk.during("probing"):
         desk.save_flow()
         m.d.sync += guiding.eq(~desk.smart_due)
         with m.If(desk.smart_due):
             m.d.sync += desk.smart_due.eq(0)
-            m.next = "preparing"
+            desk.go("preparing")
         with m.Elif(desk.guided_due):
             m.d.sync += [desk.guided_due.eq(0), desk.slot.eq(flow.guided_turn)]
             desk.go("preparing", READ_CYCLES)
-        with m.Elif(flow.filled.any()):
+        with m.Elif(desk.flow.routed):
             m.d.sync += desk.slot.eq(flow.turn)
             desk.go("routing", READ_CYCLES + 1)
         with m.Elif(flow.given_up):
             m.d.sync += drops.route_drops.eq(1)
-            m.next = "discarding"
+            desk.go("discarding")
         with m.Else():
-            m.next = "idle"
-    with m.State("preparing"), m.If(desk.ready):
+            desk.go("idle")
+    with desk.during("preparing"), m.If(desk.ready):
         m.d.comb += head.start.eq(queue.fits_ack)
         m.d.sync += drops.control_drops.eq(~queue.fits_ack)
-        m.next = "probing"
+        desk.go("probing")
         with m.If(queue.fits_ack):
-            m.next = "launching"
-    with m.State("launching"):
+            desk.go("launching")
+    with desk.during("launching"):
         m.d.comb += [
             header.kind.eq(Kind.SMART),
             header.guided.eq(guiding),
@@ -51,51 +51,37 @@ def send_probes(m: Module, desk: Desk, queue: ControlQueue, drops: Any) -> None:
             queue.commit.eq(head.word.last),
         ]
         with m.If(head.valid & head.word.last):
-            m.next = "probing"
+            desk.go("probing")
 
 
-class DataSender:
-    """Puts a head on a payload. `heading` and `carrying` are flags of their own, as decoding the
-    state is too slow for so wide a word."""
-
-    def __init__(self, m: Module, desk: Desk, payloads: Stream, data: Stream) -> None:
-        self._m, self._desk, self._payloads, self._data = m, desk, payloads, data
-        self._links = register(m, links_to(desk.status, desk.slots.word.first), "links")
-        self._heading, self._carrying = Signal(name="heading"), Signal(name="carrying")
-        out, beat, head = data.payload, payloads.payload, desk.head
-        payload = Cat(beat.tdata, beat.tkeep, beat.tlast)
-        word = Mux(self._carrying, payload, word_as_beat(desk.parameters, head.word.bits))
-        m.d.sync += [
-            Cat(out.tdata, out.tkeep, out.tlast).eq(word),
-            data.valid.eq(self._heading & head.valid | self._carrying & payloads.valid),
-        ]
-
-    def add_states(self, drops: Any, overflow: Signal) -> None:
-        m, desk, links = self._m, self._desk, self._links
-        head, status = desk.head, desk.status
-        out, beat, header = self._data.payload, self._payloads.payload, head.header
-        with m.State("routing"), m.If(desk.ready):
-            port, full = choose(m, links, "port"), links & status.congested
-            priority = desk.key.qos == desk.parameters.qos_classes - 1
-            m.d.sync += [out.tdest.eq(port.number), out.tuser.eq(priority), overflow.eq(full)]
-            m.d.sync += [
-                drops.link_drops.eq(~port.found),
-                drops.queue_drops.eq(full.any()),
-            ]
-            m.next = "discarding"
-            with m.If(port.found & ~full.any()):
-                m.d.comb += head.start.eq(1)
-                m.d.sync += self._heading.eq(1)
-                m.next = "heading"
-        with m.State("heading"):
-            m.d.comb += [header.kind.eq(Kind.DUMB), header.position.eq(1)]
-            m.d.comb += header.hops.eq(1 + desk.slots.word.hops)
-            with m.If(head.valid & head.word.last):
-                m.d.sync += [self._heading.eq(0), self._carrying.eq(1)]
-                m.next = "carrying"
-        for state in ("carrying", "discarding"):
-            with m.State(state):
-                m.d.comb += self._payloads.ready.eq(1)
-                with m.If(self._payloads.valid & beat.tlast):
-                    m.d.sync += self._carrying.eq(0)
-                    m.next = "idle"
+def send_data(
+    m: Module, desk: Desk, payloads: Stream, data: Stream, drops: Any, overflow: Signal
+) -> None:
+    """Put a head on the payload, or discard it."""
+    head, status, out, beat = desk.head, desk.status, data.payload, payloads.payload
+    links = register(m, links_to(status, desk.slots.word.first), "links")
+    payload = Cat(beat.tdata, beat.tkeep, beat.tlast)
+    word = Mux(desk["carrying"], payload, word_as_beat(desk.parameters, head.word.bits))
+    m.d.sync += [
+        Cat(out.tdata, out.tkeep, out.tlast).eq(word),
+        data.valid.eq(desk["heading"] & head.valid | desk["carrying"] & payloads.valid),
+    ]
+    with desk.during("routing"), m.If(desk.ready):
+        port, full = choose(m, links, "port"), links & status.congested
+        priority = desk.key.qos == desk.parameters.qos_classes - 1
+        m.d.sync += [out.tdest.eq(port.number), out.tuser.eq(priority), overflow.eq(full)]
+        m.d.sync += [drops.link_drops.eq(~port.found), drops.queue_drops.eq(full.any())]
+        desk.go("discarding")
+        with m.If(port.found & ~full.any()):
+            m.d.comb += head.start.eq(1)
+            desk.go("heading")
+    with desk.during("heading"):
+        m.d.comb += [head.header.kind.eq(Kind.DUMB), head.header.position.eq(1)]
+        m.d.comb += head.header.hops.eq(1 + desk.slots.word.hops)
+        with m.If(head.valid & head.word.last):
+            desk.go("carrying")
+    for state in ("carrying", "discarding"):
+        with desk.during(state):
+            m.d.comb += payloads.ready.eq(1)
+            with m.If(payloads.valid & beat.tlast):
+                desk.go("idle")

@@ -121,6 +121,15 @@ def test_a_dead_destination_does_not_block_the_others_for_ever(run):
     assert result.drops["no_route"] and result.events[0].cut_off == 1
 
 
+def test_a_cut_that_splits_the_network_does_not_hold_up_connected_demands():
+    result = study(read_network("ring:12"), NetParameters(fail=["0,11@30000", "5,6@30000"]))
+    source, target, _ = result.scenario.network.demands
+    connected = result.measured.demand_totals[(source < 6) == (target < 6)]
+    _, delivered, dropped, delay, _ = connected.sum(axis=0)
+    assert result.events[-1].cut_off == 72 and result.drops["source_full"] == dropped == 0
+    assert delay / delivered < 40 * result.scenario.slot_cycles
+
+
 def test_every_connected_pair_delivers_after_a_cut():
     result = study(read_network("mesh:4x4"), NetParameters(load=0.3, fail="5,6@10000"))
     (outcome,) = result.events

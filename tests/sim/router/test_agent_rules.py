@@ -1,3 +1,5 @@
+from itertools import count
+
 import numpy as np
 import pytest
 
@@ -91,15 +93,49 @@ def test_a_replaced_route_does_not_take_the_old_ones_measurement():
     assert costs[slot] == 500
 
 
+def new_node():
+    node = record("held_since asked_at gave_up_at")
+    node.gave_up_at = agent.LONG_AGO
+    return node
+
+
+def hold(node, flow, start):
+    """Returns when the packet is given up, and when it asked."""
+    node.held_since, asked = NONE, []
+    for now in count(start):
+        asked += [now] * bool(agent.wait_for_route(node, flow, now, TIMEOUT))
+        if flow.given_up:
+            return now, asked
+
+
 def test_a_held_packet_asks_again_and_then_gives_up():
-    (flow, costs), node = flow_with(), record("held_since asked_at")
-    node.held_since = NONE
-    asked = [now for now in range(TIMEOUT) if agent.wait_for_route(node, flow, now, TIMEOUT)]
-    assert asked == list(range(0, TIMEOUT, TIMEOUT >> rules.RETRY_SHIFT)) and not flow.given_up
-    agent.wait_for_route(node, flow, TIMEOUT, TIMEOUT)
-    assert flow.given_up
+    flow, costs = flow_with()
+    retry = TIMEOUT >> rules.RETRY_SHIFT
+    assert hold(new_node(), flow, 0) == (TIMEOUT, list(range(0, TIMEOUT + 1, retry)))
     agent.offer_route(flow, costs, 100)
     assert not flow.given_up
+
+
+def test_a_flow_that_has_given_up_holds_nothing_and_seldom_asks():
+    (flow, _), node = flow_with(), new_node()
+    hold(node, flow, 0)
+    times = range(TIMEOUT + 1, 2 * TIMEOUT)
+    asked = [now for now in times if hold(node, flow, now) == (now, [now])]
+    assert asked == list(times[:: TIMEOUT >> rules.BRIEF_SHIFT])
+
+
+@pytest.mark.parametrize(("rest", "held"), [(0, 0), (800, 100), (100 * TIMEOUT, TIMEOUT)])
+def test_patience_grows_back_after_a_packet_was_held_in_vain(rest, held):
+    node = new_node()
+    hold(node, flow_with()[0], 0)
+    assert hold(node, flow_with()[0], TIMEOUT + rest)[0] == TIMEOUT + rest + held
+
+
+def test_a_flow_whose_routes_have_died_holds_briefly():
+    flow, costs = flow_with(100)
+    agent.probes(flow, costs, 10 * TIMEOUT, TIMEOUT)
+    agent.notice_timeout(flow, costs, 11 * TIMEOUT, TIMEOUT)
+    assert hold(new_node(), flow, 11 * TIMEOUT)[0] == 11 * TIMEOUT + (TIMEOUT >> rules.BRIEF_SHIFT)
 
 
 def test_a_link_admits_a_burst_and_then_its_rate():

@@ -69,6 +69,7 @@ def test_a_smart_packet_takes_at_most_half_of_the_papers_540_ns_at_100_mhz():
 
 
 _SOURCE, _REWARDS = "the_source_follows_its_rules", "smart_packets_follow_the_rewards"
+_UNREACHED = "destinations_out_of_reach"
 _COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_and_measured"
 
 
@@ -91,9 +92,14 @@ _COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_a
             "Signal(flows), ",
             "Signal(flows, reset_less=True), ",
         ),
-        slow("payloads_for_nobody", "agent.agent", "given_up.eq(gives_up)", "given_up.eq(0)"),
+        slow(_UNREACHED, "agent.holding", "given_up.eq(gives_up)", "given_up.eq(0)"),
+        slow(_UNREACHED, "agent.holding", "self._allowance.eq(0)", "[]"),
+        slow(_UNREACHED, "agent.holding", "now[:PATIENCE_SHIFT]", "now[:PATIENCE_SHIFT + 2]"),
+        slow(_UNREACHED, "agent.holding", "flow.ask_again()", "pass"),
+        slow("a_flow_whose_routes_die_holds_briefly", "agent.agent", "restarted=True", ""),
         slow(_SOURCE, "agent.flow", "similar & ~known)", "similar)"),
-        slow(_SOURCE, "agent.flow", "self._cost < self._bar", "self._cost <= self._bar"),
+        slow(_SOURCE, "agent.flow", "cost < its.bar", "cost <= its.bar"),
+        slow(_SOURCE, "agent.flow", "(cost <= its.most)", "1"),
         slow(_SOURCE, "agent.flow", "flow.alert - flow.alert.any()", "flow.alert"),
         slow(_SOURCE, "agent.flow", "due = flow.since_probe.all()", "due = Const(0)"),
         slow(_SOURCE, "agent.flow", "flow.exploring | smart", "0"),

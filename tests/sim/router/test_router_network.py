@@ -84,6 +84,17 @@ def test_after_a_cut_connected_pairs_deliver_again():
     network.replay()
 
 
+def test_destinations_that_are_cut_off_do_not_hold_up_the_others():
+    network, timeout = network_of(RING), ROUTER.timeout_cycles
+    pairs = [(1, other) for other in (2, 3, 4, 5)]
+    assert len(arrived(send(network, pairs, 40, 500))) == 160
+    network.set_link(2, 3, up=False)
+    network.set_link(5, 1, up=False)
+    payloads = send(network, pairs, 6 * timeout // 500, 500)
+    assert arrived(payloads) == payloads[::4] and network.drops["route_drops"] > 0
+    assert max(each.delivered_at - each.offered_at for each in payloads[::4]) < timeout / 4
+
+
 def test_links_that_fail_lose_and_slow_under_load_leave_every_payload_accounted_for():
     network = network_of(RING, source_packets=8)
     offer(network, [(1, 3), (1, 2), (4, 2)], 300, 50)
