@@ -6,7 +6,7 @@ import numpy as np
 
 from neuroswitch.sim.topology.demands import merged_demands
 from neuroswitch.sim.topology.draft import LARGEST_VALUE
-from neuroswitch.sim.topology.network import Demands, Indices, Network, NetworkError
+from neuroswitch.sim.topology.network import Demands, Indices, Network, NetworkError, counted
 
 from .edge_list import ENDS, node_names
 from .link_values import RATE_UNITS, with_units
@@ -56,9 +56,9 @@ def _by_shape(table: Table, network: Network) -> Demands:
             )
         return _matrix(table, rows, np.arange(size), np.arange(size))
     if width > len(_COLUMNS):
-        height = f"{len(rows):,}" if len(rows) <= size else "too many"
+        height = counted(len(rows), "row") if len(rows) <= size else "too many rows"
         raise TableError(
-            f"{path} has {height} rows of {width:,} cells, for {size:,} nodes; name the nodes "
+            f"{path} has {height} of {width:,} cells, for {size:,} nodes; name the nodes "
             "in a first row and column, or give a list with the header `source,target,rate`."
         )
     return _list(table, network)

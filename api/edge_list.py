@@ -2,12 +2,11 @@
 
 import re
 from pathlib import Path
-from unicodedata import normalize
 
 import numpy as np
 
 from neuroswitch.sim.topology.draft import LONGEST_NAME, Draft, Edge, Node
-from neuroswitch.sim.topology.network import MOST_EDGES, Reals, check_size, listed
+from neuroswitch.sim.topology.network import MOST_EDGES, Reals, check_size, folded, listed
 
 from .link_values import HEADINGS, RANGES
 from .table_cells import Column, TableError, is_number, is_value
@@ -36,7 +35,7 @@ def read_edge_list(path: Path) -> Draft:
 
     spellings: dict[str, str] = {}
     names = dict.fromkeys(name for pair in pairs for name in pair)
-    id_of = {name: spellings.setdefault(normalize("NFKC", name).casefold(), name) for name in names}
+    id_of = {name: spellings.setdefault(folded(name), name) for name in names}
     check_size(str(path), len(spellings))
     if respelled := [f"{name} for {id}" for name, id in id_of.items() if name != id]:
         notes.append(f"Took {listed(respelled)}, since only the case or form of letters differs.")

@@ -1,6 +1,7 @@
 """Networks from GraphML and GML files, which may come from anyone."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from math import isnan, nan
 from pathlib import Path
@@ -16,7 +17,8 @@ from .text_file import read_text
 
 _LONGITUDE, _LATITUDE = ("longitude", "lon", "long", "lng"), ("latitude", "lat")
 _LINK_NAMES = {name: tuple(map(plain_heading, names)) for name, names in HEADINGS.items()}
-_GML_STRING_OR_COMMENT = r'"[^"]*"|#.*'
+_GML_LIST = re.compile(r'"[^"]*"|#.*|\b(graph|node|edge)\s*\[')
+"""Strings and comments match too, so that nothing within them does."""
 _AGAIN = "Correct it, or export it again."
 
 Attributes = Mapping[str, Any]
@@ -61,12 +63,15 @@ def read_gml(path: Path) -> Draft:
     import networkx as nx
 
     text = read_text(path)
-    # Blanked and not removed, so that places in it are places in the text.
-    bare = re.sub(_GML_STRING_OR_COMMENT, lambda found: " " * len(found[0]), text)
-    check_size(str(path), *(len(re.findall(rf"\b{key}\s*\[", bare)) for key in ("node", "edge")))
-    if opening := re.search(r"\bgraph\s*\[", bare):
+    counts, start = Counter[str](), 0
+    for found in _GML_LIST.finditer(text):
+        if key := found[1]:
+            counts[key] += 1
+            check_size(str(path), counts["node"], counts["edge"])
+            start = start or (found.end() if key == "graph" else 0)
+    if start:
         # Files with parallel edges seldom declare them, and NetworkX would refuse those.
-        text = f"{text[: opening.end()]} multigraph 1 {text[opening.end() :]}"
+        text = f"{text[:start]} multigraph 1 {text[start:]}"
     try:
         graph = nx.parse_gml(text, label=None)
     except nx.NetworkXError as error:
@@ -124,7 +129,8 @@ def _id(path: Path, value: Any) -> str:
 
 def _printable(value: Any) -> str:
     """Text from the file must not reach a terminal with control characters in it."""
-    return "".join(c if c.isprintable() else " " for c in str(value).strip()[:LONGEST_NAME])
+    text = str(value).strip()[:LONGEST_NAME]
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def _number(where: str, values: Attributes, names: Sequence[str], low: float, high: float) -> float:

@@ -1,6 +1,7 @@
 """A network and its demands, from a name or from the user's files."""
 
 from dataclasses import replace
+from os.path import exists, isfile
 from pathlib import Path
 
 from neuroswitch.hdl.parameters import checked_whole
@@ -35,11 +36,12 @@ def read_network(
 
 def _draft(name_or_path: str | Path) -> Draft:
     name, path = str(name_or_path), Path(name_or_path)
-    if is_shape(name) and not path.is_file():
+    # Unlike Path's methods, these give False for a name that is too long for a file.
+    if is_shape(name) and not isfile(path):
         return shape(name)
-    if is_hub_name(name) and not path.is_file():
+    if is_hub_name(name) and not isfile(path):
         return hub_network(name)
-    if not path.suffix and not path.exists():
+    if not path.suffix and not exists(path):
         raise NetworkError(
             f"There is no network or file {name!r:.60}; give a topohub name such as "
             f"{suggestions(name)}, a GraphML, GML or CSV file, or {FORMS}."

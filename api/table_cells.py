@@ -18,7 +18,9 @@ _ONE_GROUP = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _SPREADSHEET_ERROR = re.compile(r"#(?:[\w/¡¿.]+[!?]|\w/\w|NV|NB|SAKNAS|GETTING_DATA)")
 """#DIV/0!, #NAME?, #N/A and the like, also as other languages spell them."""
-_TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}’", "-  '")
+_TYPOGRAPHY = str.maketrans(
+    "\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}’\N{FULLWIDTH FULL STOP}", "-  '."
+)
 
 Value = TypeVar("Value")
 

@@ -1,5 +1,6 @@
 """A user's table as a square of numbers, whatever labels are round it."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice, takewhile
 
@@ -16,13 +17,13 @@ _TOTALS = ("total", "totals", "grandtotal", "sum")
 def read_matrix(table: Table, name: str, low: float, high: float, most: int) -> NDArray[np.float64]:
     """Up to `most` rows of numbers from `low` to `high`, which messages call `name`.
 
-    An empty cell is 0.
-    A first row and a first column of labels are skipped. They may be numbers only if they count
-    up from 0 or 1 and there are both, or if the square would otherwise be out of shape.
-    A last row or column that is labelled as the total is skipped too.
+    An empty cell is 0. A first row and a first column may hold labels. Those may be numbers only if
+    they count up from 0 or 1 and there are both, or if the square would otherwise be out of shape.
+    Labels such as `in3` set the order, and columns that are named as the rows take the rows' order.
+    A last row or column that is labelled as the total is skipped.
     """
-    path, grid = table.path, _without_labels(read_grid(table, most))
-    size = len(grid)
+    grid, side, top = _labels_apart(read_grid(table, most))
+    path, size = table.path, len(grid)
     if size > most:
         raise TableError(f"{path} has more than {most:,} rows; give a smaller matrix.")
     if not size:
@@ -35,7 +36,11 @@ def read_matrix(table: Table, name: str, low: float, high: float, most: int) -> 
             )
     cells = [cell or "0" for _, row in grid for cell in row[:size]]
     lines = [line for line, _ in grid for _ in range(size)]
-    return Column(path, name, cells, lines).numbers(low, high).reshape(size, size)
+    matrix = Column(path, name, cells, lines).numbers(low, high).reshape(size, size)
+    rows = _order(side, size) or list(range(size))
+    if len({*side}) == size and {*top} == {*side}:
+        return matrix[np.ix_(rows, [top.index(side[row]) for row in rows])]
+    return matrix[np.ix_(rows, _order(top, size) or range(size))]
 
 
 def read_grid(table: Table, most: int) -> list[Row]:
@@ -65,7 +70,9 @@ def _without_totals(rows: list[Row]) -> list[Row]:
     return rows
 
 
-def _without_labels(rows: list[Row]) -> list[Row]:
+def _labels_apart(rows: list[Row]) -> tuple[list[Row], list[str], list[str]]:
+    """The numbers, and the labels in words of their rows and of their columns, if any."""
+
     def has_words(cells: Sequence[str]) -> bool:
         return any(cells) and not any(map(is_value, cells))
 
@@ -74,15 +81,28 @@ def _without_labels(rows: list[Row]) -> list[Row]:
         runs = ([str(start + n) for n in range(len(filled))] for start in (0, 1))
         return len(filled) > 1 and filled in runs
 
+    heading: list[str] = []
     while rows and has_words(rows[0][1]):
-        rows = rows[1:]
+        (_, heading), *rows = rows
     if not rows:
-        return rows
+        return [], [], []
     (corner, *top), side = rows[0][1], [cells[0] for _, cells in rows]
     width = max(len(cells) - (not cells[-1]) for _, cells in rows)
     framed = not is_number(corner) and counts(top) and (counts(side[1:]) or has_words(side[1:]))
     if framed and width == len(rows):
-        return [(line, cells[1:]) for line, cells in rows[1:]]
+        return [(line, cells[1:]) for line, cells in rows[1:]], side[1:], []
+    above = heading[: filled_width(heading)][-len(rows) :]
     if has_words(side) or (width == len(rows) + 1 and counts(side)):
-        return [(line, cells[1:]) for line, cells in rows]
-    return rows[1:] if width == len(rows) - 1 and counts(rows[0][1]) else rows
+        return [(line, cells[1:]) for line, cells in rows], side, above
+    return (
+        (rows[1:], [], []) if width == len(rows) - 1 and counts(rows[0][1]) else (rows, [], above)
+    )
+
+
+def _order(labels: list[str], size: int) -> list[int] | None:
+    """The places of labels such as `out0`, by number. Sorted as text, `out10` precedes `out2`."""
+    found = [re.fullmatch(r"(\D*)(\d{1,9})", label) for label in labels]
+    places = {int(match[2]): place for place, match in enumerate(found) if match}
+    if len(places) == len(labels) == size and len({m[1].casefold() for m in found if m}) == 1:
+        return [places[number] for number in sorted(places)]
+    return None

@@ -7,7 +7,7 @@ from neuroswitch.sim.net.charts import event_text, title_of
 from neuroswitch.sim.net.parameters import NetParameters
 from neuroswitch.sim.net.result import NetResult, Outcome
 from neuroswitch.sim.study.files import json_text
-from neuroswitch.sim.topology.draft import counted
+from neuroswitch.sim.topology.network import counted
 
 from .options import Json
 from .parameter_options import with_parameters

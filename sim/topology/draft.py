@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .demands import generated_demands, merged_demands
-from .network import Demands, Indices, Network, NetworkError, Reals, check_size
+from .network import Demands, Indices, Network, NetworkError, Reals, check_size, counted
 
 SLOTS_FOR_MEAN_LENGTH = 8
 """On top of the one slot that any link takes."""
@@ -95,10 +95,6 @@ def assemble(draft: Draft, seed: int = 1) -> tuple[Network, str]:
         demands = merged_demands(network, both_ways)
         note = "The demands are the network's own, made symmetric."
     return replace(network, demands=demands), note
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _ends(draft: Draft) -> Indices:

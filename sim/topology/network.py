@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +53,7 @@ class Network:
     def node(self, name: str) -> int:
         """The index of the node with this id, or else with this label. Exact letter case wins."""
         name = name.strip()
-        for by_name, key in zip(self._names, (name, name, *[name.casefold()] * 2), strict=True):
+        for by_name, key in zip(self._names, (name, name, *[folded(name)] * 2), strict=True):
             found = by_name.get(key, ())
             if len(found) == 1:
                 return found[0]
@@ -67,7 +68,7 @@ class Network:
 
     def knows(self, name: str) -> bool:
         """Whether any node has this id or label."""
-        return any(name.strip().casefold() in by_name for by_name in self._names[2:])
+        return any(folded(name.strip()) in by_name for by_name in self._names[2:])
 
     def describe(self, node: int) -> str:
         """A node as a message names it."""
@@ -112,15 +113,24 @@ class Network:
 
     @cached_property
     def _names(self) -> list[dict[str, list[int]]]:
-        """By id, by label, and both again in lower case."""
+        """By id, by label, and both again folded."""
         tables = []
-        for spelling in (str, str.casefold):
+        for spelling in (str, folded):
             for names in (self.ids, self.labels):
                 table: dict[str, list[int]] = {}
                 for node, name in enumerate(names):
                     table.setdefault(spelling(name), []).append(node)
                 tables.append(table)
         return tables
+
+
+def folded(name: str) -> str:
+    """The same for names that differ only in letter case, or in how a letter is encoded."""
+    return normalize("NFKC", name).casefold()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: list[str]) -> str:

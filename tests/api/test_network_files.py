@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -122,6 +123,7 @@ def test_a_bad_network_is_refused(saved, kind, text, message):
         "source,target,rate\n0,1,2.5\n2,0,1\n",
         "Demands;;\nMbit/s;From;To\n2;pori;1\n1;2;Pori\n0,5;0;1\n7;Ii;Ii\n0;Pori;Utö\n",
         "0 1 2.5\n2 0 1\n",
+        "0,1,2.5\n2,0,1\nUto\N{COMBINING DIAERESIS},0,0\n",
         "source,1,Pori\n2,,1\nPori,2.5,-\n",
         "Traffic\n,0,1,2,Total\n0,0,2.5,0,2.5\n1,0,0,0,0\n2,1,0,0,1\nTotal,1,2.5,0,3.5\n",
         ",2.5,0,0,0\n0,,0,0,0\n1,0,,0,0\n0,0,0,,0\n0,0,0,0,\n",
@@ -150,6 +152,14 @@ def test_forms_of_one_demand_table(saved, text):
 def test_bad_demands_are_refused(saved, text, message):
     with pytest.raises(NeuroswitchError, match=rf"net\.csv.*{re.escape(message)}"):
         read_network(saved(quirky_gml(), "n.gml"), saved(text))
+
+
+def test_demands_may_come_through_a_pipe():
+    reading, writing = os.pipe()
+    with open(reading), open(writing, "w") as pipe:
+        pipe.write("0,1,2.5\n")
+        pipe.close()
+        assert read_network("ring:4", f"/dev/fd/{reading}").demands.rate.tolist() == [2.5]
 
 
 def test_three_bare_rows_for_three_nodes_are_a_matrix_only_with_an_empty_diagonal(saved):
