@@ -5,7 +5,8 @@ from os.path import exists, isfile
 from pathlib import Path
 
 from neuroswitch.hdl.parameters import checked_whole
-from neuroswitch.sim.topology.draft import Draft, assemble
+from neuroswitch.sim.topology.assembly import assemble
+from neuroswitch.sim.topology.draft import Draft
 from neuroswitch.sim.topology.hub import hub_network, is_hub_name, suggestions
 from neuroswitch.sim.topology.network import Network, NetworkError
 from neuroswitch.sim.topology.shapes import FORMS, is_shape, shape

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels import Integers, kernel
-from .links import NOBODY, Contest, begin, is_free, mark
+from ..wta.contest import NOBODY
+from .claims import Contest, begin, is_free, mark
 from .queues import HELD, Queues, queue_number
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..kernels import Integers
 from ..study.statistics import Floats
-from .links import NOBODY, new_contest
+from ..wta.contest import NOBODY
+from .claims import new_contest
 from .parameters import QueueParameters
 from .simple import new_manager, set_at_random
 

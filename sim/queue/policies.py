@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from ..wta.analog import analog, new_analog
 from ..wta.arbiter import POLICIES as ARBITERS
+from .claims import new_contest
 from .in_order import in_order, new_in_order
-from .links import new_contest
 from .maximum import exhaustive, matching, new_matching, new_search
 from .parameters import QueueParameters
 from .queues import Decide, Queues

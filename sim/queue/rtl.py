@@ -11,7 +11,7 @@ from ...hdl.wta.arbiter_parameters import ArbiterParameters
 from ..compiled import CompiledRtl
 from ..kernels import Integers, kernel
 from ..stimulus import blank_column
-from .links import NOBODY
+from ..wta.contest import NOBODY
 
 
 class Pins(NamedTuple):

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...hdl.wta.fabric import Fabric
 from ..kernels import Integers, kernel
-from .links import NOBODY, Contest, begin, is_free, mark, random_below
+from ..wta.contest import NOBODY
+from .claims import Contest, begin, is_free, mark, random_below
 
 
 @kernel

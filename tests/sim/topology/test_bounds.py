@@ -8,7 +8,8 @@ import pytest
 
 from neuroswitch.api.networks import read_network
 from neuroswitch.sim.topology import bounds
-from neuroswitch.sim.topology.draft import Draft, Edge, Node, assemble
+from neuroswitch.sim.topology.assembly import assemble
+from neuroswitch.sim.topology.draft import Draft, Edge, Node
 from neuroswitch.sim.topology.network import Demands, NetworkError
 
 

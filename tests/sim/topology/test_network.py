@@ -6,7 +6,8 @@ import pytest
 
 from neuroswitch.api.networks import read_network
 from neuroswitch.sim.study.plots import render
-from neuroswitch.sim.topology.draft import Draft, Edge, Node, assemble
+from neuroswitch.sim.topology.assembly import assemble
+from neuroswitch.sim.topology.draft import Draft, Edge, Node
 from neuroswitch.sim.topology.network import NetworkError
 from neuroswitch.sim.topology.picture import draw_network
 
