@@ -64,7 +64,7 @@ class RandomTraffic:
 
 class TraceTraffic:
     def __init__(self, parameters: QueueParameters, slots: int) -> None:
-        rows = np.asarray(parameters.trace)
+        rows = parameters.trace_rows
         self._slots, sources, targets, high = rows[np.argsort(rows[:, 0], kind="stable")].T
         self._cells = queue_number(ceil_log2(parameters.ports), high, sources, targets)
         self._now = 0

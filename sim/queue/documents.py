@@ -6,6 +6,7 @@ import numpy as np
 
 from ...hdl.parameters import ParameterError
 from ...hdl.wta.fabric import MOST_PORTS
+from ..kernels import Integers
 
 LEAST_LOAD = 1e-6
 LARGEST_RATE = 1e15
@@ -18,7 +19,7 @@ _ROUNDED_FULL_LOAD = 1.005
 def checked_rates(rates: Sequence[Sequence[float]]) -> tuple[tuple[float, ...], ...]:
     try:
         matrix = np.array(rates, float)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         matrix = np.zeros(0)
     if matrix.ndim != 2 or not 2 <= len(matrix) == matrix.shape[1] <= MOST_PORTS:
         raise ParameterError(f"--rates must be a square of numbers, for 2 to {MOST_PORTS} ports.")
@@ -38,7 +39,7 @@ def load_of(rates: Sequence[Sequence[float]]) -> float:
     return min(1.0, round(float(loads.max()), 12))
 
 
-def checked_trace(trace: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
+def checked_trace(trace: Sequence[Sequence[int]]) -> Integers:
     """Rows of slot, input, output and priority. The last may be left out, and is then 0."""
     try:
         rows = np.array(trace)
@@ -57,4 +58,4 @@ def checked_trace(trace: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ...]
             f"--trace has the cell {rows[wrong.argmax()].tolist()}; give a slot from 0 to "
             f"{LAST_TRACE_SLOT:,}, ports from 0 to {MOST_PORTS - 1}, and a priority of 0 or 1."
         )
-    return tuple(map(tuple, rows.tolist()))
+    return rows.astype(np.int64)

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ...hdl.parameters import ParameterError, Parameters, choice, document, number, option_name
 from ...hdl.switch.hybrid.parameters import USUAL_PORTS, HybridParameters, banyan_arbiter
 from ...hdl.wta.arbiter_parameters import POLICIES as ARBITERS
 from ...hdl.wta.arbiter_parameters import ArbiterParameters
 from ...hdl.wta.fabric import FABRICS, MOST_PORTS, Fabric, Wiring
+from ..kernels import Integers
 from ..study.fields import borrowed, real, settle_reals
 from ..switch.frame_parameters import CELLS_ONLY, studied_switch
 from .documents import LEAST_LOAD, checked_rates, checked_trace, load_of
@@ -54,7 +57,7 @@ class QueueParameters(Parameters):
     )
     arrivals: str = choice(None, ARRIVALS, "When cells come. By default Bernoulli.")
     burst: float = real(1, 1000, "Mean cells in a batch or a burst. By default 10.")
-    shift: int = number(None, 0, MOST_PORTS, "Of shift traffic. By default 1.")
+    shift: int = number(None, 0, MOST_HYBRID_PORTS, "Of shift traffic. By default 1.")
     hot_share: float = real(0, 1, "Share of hot traffic that is not uniform. By default 0.5.")
     high_share: float = real(0, 1, "Share of cells that have high priority. By default none.")
     rates: Sequence[Sequence[float]] | None = document(
@@ -96,6 +99,10 @@ class QueueParameters(Parameters):
         self._applies("banyan_ports", self.fabric == "hybrid", None, "to --fabric hybrid")
         if self.fabric == "hybrid":
             self._settle_hybrid()
+        elif (self.ports or 0) > MOST_PORTS:
+            raise ParameterError(
+                f"--ports is {self.ports}; give at most {MOST_PORTS}, or --fabric hybrid."
+            )
         else:
             for spec in fields(self._design):
                 if self.policy not in BASELINES or spec.name in ("fabric", "ports", "wiring"):
@@ -117,12 +124,12 @@ class QueueParameters(Parameters):
                 )
             self._settle("arrivals", self.traffic)
             self._settle("traffic", "uniform")
-        for name, kind, check in (
-            ("rates", "matrix", checked_rates),
-            ("trace", "trace", checked_trace),
-        ):
+        if self.rates is not None:
+            self._settle("rates", checked_rates(self.rates))
+        if self.trace is not None:
+            self._settle("trace", tuple(zip(*self.trace_rows.T.tolist(), strict=True)))
+        for name, kind in (("rates", "matrix"), ("trace", "trace")):
             if getattr(self, name) is not None:
-                self._settle(name, check(getattr(self, name)))
                 self._settle("traffic", self.traffic or kind)
             elif self.traffic == kind:
                 raise ParameterError(
@@ -177,7 +184,7 @@ class QueueParameters(Parameters):
             raise ParameterError(
                 f"--policy {self.policy} has no RTL; give --engine model, or one of {arbiters}."
             )
-        if self.classes == 1 and (self.high_share or any(cell[3] for cell in self.trace or ())):
+        if self.classes == 1 and (self.high_share or self.trace_rows[:, 3].any()):
             raise ParameterError("Some cells have high priority; leave out --classes 1.")
 
     def _check_sizes(self) -> None:
@@ -214,12 +221,17 @@ class QueueParameters(Parameters):
         return ArbiterParameters(**{name: v for name, v in given.items() if v is not None})
 
     @cached_property
-    def _trace_ports(self) -> int:
-        return 1 + max(max(cell[1:3]) for cell in self.trace or ())
+    def trace_rows(self) -> Integers:
+        """The trace as an array, which is empty if there is none."""
+        return np.zeros((0, 4), np.int64) if self.trace is None else checked_trace(self.trace)
 
-    @cached_property
+    @property
+    def _trace_ports(self) -> int:
+        return 1 + int(self.trace_rows[:, 1:3].max())
+
+    @property
     def _trace_slots(self) -> int:
-        return 1 + max(cell[0] for cell in self.trace or ())
+        return 1 + int(self.trace_rows[:, 0].max())
 
     @property
     def arbiter(self) -> ArbiterParameters | None:

@@ -128,7 +128,10 @@ class Simulation:
 
     def _drain(self) -> None:
         """An input sends one cell a slot at most, so this stops in the slot of the last."""
-        while slots := min(self._queues.backlog.max(), _CHUNK_SLOTS):
+        backlog = self._queues.backlog
+        cells = int(backlog.sum())
+        while slots := min(backlog.max(), _CHUNK_SLOTS):
+            self._progress("Emptying the queues", cells - int(backlog.sum()), cells)
             self._step(q.Arrivals(np.zeros(slots, np.int64), np.zeros(0, np.int64)))
 
     def _step(self, arrivals: q.Arrivals) -> None:

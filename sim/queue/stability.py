@@ -30,14 +30,14 @@ def judge(parameters: QueueParameters, run: Run, sharing: Sharing) -> Verdict:
     is_long = totals.slots >= _FEWEST_BURSTS * (parameters.burst or 1)
     rates, span = run.rates, None
     if parameters.trace and parameters.slots:
-        played = [cell[0] for cell in parameters.trace if cell[0] < parameters.slots]
-        if not played:
-            first = min(cell[0] for cell in parameters.trace)
+        times = parameters.trace_rows[:, 0]
+        first, played = int(times.min()), times[times < parameters.slots]
+        if not len(played):
             return Verdict(
                 None, f"No cell arrived: the trace starts at slot {first:,}. Leave out --slots."
             )
         # Idle slots before and after the cells must not dilute their load.
-        span = max(played) - min(played) + 1
+        span = int(played.max()) - first + 1
         rates = rates * parameters.slots / span
     overload = _overload(parameters, rates, sharing)
     # A short trace may well bunch its cells; it ends before that amounts to a load.
