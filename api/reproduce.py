@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from neuroswitch.fpga.files import publish
-from neuroswitch.hdl.parameters import ParameterError
+from neuroswitch.hdl.parameters import ParameterError, checked_whole
 from neuroswitch.sim.reproduce.comparison import Cell, Claim, Comparison, Settings
 from neuroswitch.sim.study.files import save_study
 from neuroswitch.sim.study.progress import Progress, silent
@@ -67,10 +67,11 @@ def reproduce(
     for option, value in given.items():
         if value is not None and option not in entry.options:
             raise ParameterError(f"--{option} does not apply to {name}; leave it out.")
+    seed = 1 if seed is None else checked_whole("--seed", seed, 0, 2**32 - 1)
     if output is not None:
         publish(output, {})
 
-    settings = Settings(slots, ports, 1 if seed is None else seed, progress)
+    settings = Settings(slots, ports, seed, progress)
     found: Comparison = resolve_name(f"neuroswitch.sim.reproduce.{entry.function}")(settings)
     result = Reproduction(name, entry.title, found.columns, found.rows, found.claims, found.note)
     if output is not None:

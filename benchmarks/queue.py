@@ -11,9 +11,9 @@ import numpy as np
 from neuroswitch.api import queue, reproduce
 from neuroswitch.sim.queue.parameters import QueueParameters
 from neuroswitch.sim.queue.result import QueueResult
+from neuroswitch.sim.queue.study import THESIS_SLOTS
 from neuroswitch.sim.queue.tails import fitted_buffers
 from neuroswitch.sim.reproduce.buffers import BERNOULLI, LOADS
-from neuroswitch.sim.reproduce.queueing import THESIS_SLOTS
 
 from .page import table
 from .timing import command_seconds, least_seconds, machine

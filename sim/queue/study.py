@@ -11,15 +11,15 @@ from .run import run
 from .stability import TOO_SHORT
 
 _USUAL_SLOTS = 100_000
-_ANALOG_SLOTS = 10_000
-"""As in the thesis. Integrating the network takes a hundred times as long as any other policy."""
+THESIS_SLOTS = 10_000
+"""For the analog network, which takes a hundred times as long as any other policy."""
 _LENGTHENINGS = (1, 4, 16)
 _SKETCHED_SHARES = (0.2, 0.4, 0.6, 0.8, 0.9)
 
 
 def study(parameters: QueueParameters, progress: Progress = silent) -> QueueResult:
     """Without a given number of slots, a run that has not settled is made again, longer."""
-    usual = _ANALOG_SLOTS if parameters.policy == "analog" else _USUAL_SLOTS
+    usual = THESIS_SLOTS if parameters.policy == "analog" else _USUAL_SLOTS
     for slots in [parameters.slots] if parameters.slots else [usual * n for n in _LENGTHENINGS]:
         result = _study_once(parameters, slots, progress)
         if result.verdict != TOO_SHORT.text:

@@ -185,8 +185,7 @@ def _largest_learned(settings: Settings, level: int) -> int:
 
 
 def _cases(settings: Settings, **options: Any) -> list[TrainParameters]:
-    first = TrainParameters(seed=settings.seed).seed
-    return [TrainParameters(seed=(first + run) % 2**32, **options) for run in range(RUNS)]
+    return [TrainParameters(seed=(settings.seed + run) % 2**32, **options) for run in range(RUNS)]
 
 
 def _run(settings: Settings, activity: str, cases: list[TrainParameters]) -> list[TrainResult]:

@@ -1,11 +1,9 @@
 """Table 4.1 of Brown (1991): the buffer that keeps the loss below a given level."""
 
-import numpy as np
-
 from ..queue.result import QueueResult
-from ..queue.tails import LOSSES, fitted_buffers
+from ..queue.tails import LOSSES
 from .comparison import Cell, Comparison, Settings
-from .queueing import measure, sizes
+from .queueing import fitted_anyway, measure, sizes
 
 LOADS = (0.5, 0.75, 0.9)
 
@@ -65,8 +63,3 @@ def _compare(settings: Settings, table: Table, traffic: str) -> Comparison:
                 cells = (thesis, size, ratio, arbiter[loss], unsettled)
                 rows.append((fabric, controller, ports, load, loss, *cells))
     return Comparison(_COLUMNS, tuple(rows), note=_NOTE)
-
-
-def fitted_anyway(run: QueueResult) -> dict[str, int | None]:
-    """The thesis fitted its runs whether they had settled or not."""
-    return run.buffer if run.stable is False else fitted_buffers(np.array(run.queue_counts))

@@ -8,6 +8,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from ...hdl.parameters import checked_whole
+from ...hdl.wta.fabric import MOST_PORTS
 from ..queue.parameters import LONGEST_WINDOW
 from ..study.plots import Line, Plot
 from .comparison import Cell, Claim, Comparison, Settings
@@ -56,9 +58,10 @@ class _Curves:
 
     def comparison(self, title: str, *claims: Claim) -> Comparison:
         rows: tuple[tuple[Cell, ...], ...] = tuple(
-            (name, run.load, run.mean_queue, *(run.intervals["mean_queue"] or ()), bool(run.stable))
+            (name, run.load, run.mean_queue, low, high, bool(run.stable))
             for name, runs in self._runs.items()
             for run in runs
+            for low, high in [run.intervals["mean_queue"] or (None, None)]
         )
         columns = ("switch", "load", "mean_queue", "low", "high", "settled")
         return Comparison(columns, rows, claims, plots={"": self.plot(title)})
@@ -127,7 +130,9 @@ def batches(settings: Settings) -> Comparison:
 
 
 def performance_range(settings: Settings) -> Comparison:
-    ports = 32 if settings.ports is None else settings.ports
+    ports = (
+        32 if settings.ports is None else checked_whole("--ports", settings.ports, 2, MOST_PORTS)
+    )
     cases = {name: {"policy": name} for name in ("greedy", "analog", "matching")}
     curves = _Curves(settings, cases | {"our arbiter": {}}, fabric="crossbar", ports=ports)
     return curves.comparison(

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from ..queue.tails import LOSSES
-from .buffers import BERNOULLI, LOADS, fitted_anyway
+from .buffers import BERNOULLI, LOADS
 from .comparison import Cell, Claim, Comparison, Settings
-from .queueing import measure, sizes
+from .queueing import fitted_anyway, measure, sizes
 
 MEMORY_PORTS = 32
 _SLOTS = 100_000
@@ -31,7 +31,8 @@ _NOTE = (
 
 def shared_memory(settings: Settings) -> Comparison:
     wanted = sizes(settings, (8 * MEMORY_PORTS, 32 * MEMORY_PORTS))
-    settings = replace(settings, slots=settings.slots or _SLOTS)
+    if settings.slots is None:
+        settings = replace(settings, slots=_SLOTS)
     rows: list[tuple[Cell, ...]] = []
     heaviest: list[tuple[int | None, int]] = []
     for (traffic, banyan), printed in TABLE.items():
@@ -39,16 +40,15 @@ def shared_memory(settings: Settings) -> Comparison:
         for load, figures in zip(LOADS, printed, strict=True) if ports in wanted else ():
             case = {"ports": ports, "banyan_ports": banyan, "load": load, "traffic": traffic}
             run = measure(settings, fabric="hybrid", **case)
-            for loss, thesis, size in zip(
-                LOSSES, figures, fitted_anyway(run).values(), strict=True
-            ):
+            fitted = fitted_anyway(run).values()
+            for loss, thesis, size in zip(LOSSES, figures, fitted, strict=True):
                 shares = (size and round(size / each, 2) for each in (thesis, MEMORY_PORTS))
                 rows.append(
                     (traffic, ports, banyan, load, loss, thesis, size, *shares, not run.stable)
                 )
             if (traffic, load) == ("bernoulli", LOADS[-1]):
                 alone = BERNOULLI["banyan", "analog", banyan][-1]
-                heaviest += zip(fitted_anyway(run).values(), alone, strict=True)
+                heaviest += zip(fitted, alone, strict=True)
     claim = Claim(
         "A port needs less memory than in Table 4.1a's Banyan, at load 0.9",
         all(size is not None and size < MEMORY_PORTS * alone for size, alone in heaviest),

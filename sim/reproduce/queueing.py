@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from ...hdl.parameters import ParameterError
 from ..queue.parameters import QueueParameters
 from ..queue.result import QueueResult
-from ..queue.study import study
+from ..queue.study import THESIS_SLOTS, study
+from ..queue.tails import fitted_buffers
 from .comparison import Settings
-
-THESIS_SLOTS = 10_000
 
 
 def sizes(settings: Settings, in_thesis: tuple[int, ...]) -> tuple[int, ...]:
@@ -31,3 +32,8 @@ def measure(settings: Settings, **options: Any) -> QueueResult:
     parameters = QueueParameters(slots=slots, seed=settings.seed, **options)
     switch = f"{parameters.ports}-port {parameters.fabric}"
     return study(parameters, lambda doing, *steps: settings.progress(f"{switch}, {doing}", *steps))
+
+
+def fitted_anyway(run: QueueResult) -> dict[str, int | None]:
+    """The thesis fitted its runs whether they had settled or not."""
+    return run.buffer if run.stable is False else fitted_buffers(np.array(run.queue_counts))
