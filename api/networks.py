@@ -1,7 +1,7 @@
 """A network and its demands, from a name or from the user's files."""
 
+from contextlib import suppress
 from dataclasses import replace
-from os.path import exists, isfile
 from pathlib import Path
 
 from neuroswitch.hdl.parameters import checked_whole
@@ -37,12 +37,14 @@ def read_network(
 
 def _draft(name_or_path: str | Path) -> Draft:
     name, path = str(name_or_path), Path(name_or_path)
-    # Unlike Path's methods, these give False for a name that is too long for a file.
-    if is_shape(name) and not isfile(path):
+    is_file = exists = False
+    with suppress(OSError):  # The name may be too long for a file.
+        is_file, exists = path.is_file(), path.exists()
+    if is_shape(name) and not is_file:
         return shape(name)
-    if is_hub_name(name) and not isfile(path):
+    if is_hub_name(name) and not is_file:
         return hub_network(name)
-    if not path.suffix and not exists(path):
+    if not path.suffix and not exists:
         raise NetworkError(
             f"There is no network or file {name!r:.60}; give a topohub name such as "
             f"{suggestions(name)}, a GraphML, GML or CSV file, or {FORMS}."

@@ -100,9 +100,10 @@ def _labels_apart(rows: list[Row]) -> tuple[list[Row], list[str], list[str]]:
 
 
 def _order(labels: list[str], size: int) -> list[int] | None:
-    """The places of labels such as `out0`, by number. Sorted as text, `out10` precedes `out2`."""
+    """Where `out0`, `out1` and so on are. Sorted as text, `out10` comes before `out2`."""
     found = [re.fullmatch(r"(\D*)(\d{1,9})", label) for label in labels]
     places = {int(match[2]): place for place, match in enumerate(found) if match}
-    if len(places) == len(labels) == size and len({m[1].casefold() for m in found if m}) == 1:
+    is_whole = len(labels) == size and places.keys() in ({*range(size)}, {*range(1, size + 1)})
+    if is_whole and len({match[1].casefold() for match in found if match}) == 1:
         return [places[number] for number in sorted(places)]
     return None

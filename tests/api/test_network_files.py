@@ -156,9 +156,9 @@ def test_bad_demands_are_refused(saved, text, message):
 
 def test_demands_may_come_through_a_pipe():
     reading, writing = os.pipe()
-    with open(reading), open(writing, "w") as pipe:
-        pipe.write("0,1,2.5\n")
-        pipe.close()
+    os.write(writing, b"0,1,2.5\n")
+    os.close(writing)
+    with os.fdopen(reading):
         assert read_network("ring:4", f"/dev/fd/{reading}").demands.rate.tolist() == [2.5]
 
 

@@ -151,7 +151,7 @@ def test_optional_columns_and_choices(saved):
         ",a,b,Total\na,0,1,1\nb,0.25,0.5,0.75\nTotal,0.25,1.5,1.75\n",
         ",0,1,Grand Total\n0,0,1,1\n1,0.25,0.5,0.75\nGrand Total,0.25,1.5,1.75\n",
         "a,b,Sum\n0,1,1\n0.25,0.5,0.75\n",
-        "out10,out2\n1,0\n0.5,0.25\n",
+        "Port 2,Port 1\n1,0\n0.5,0.25\n",
         "input,out1,out0,\nin1,0.5,0.25,\nin0,1,0,\n",
         ",0,1\nin1,0.25,0.5\nin0,0,1\n",
         ",west,east\neast,1,0\nwest,0.5,0.25\n",
