@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -81,7 +82,8 @@ def _listed(given: Any, name: str) -> list[Any]:
         raise ParameterError(
             f"{name} is {given!r:.60}; give a list of inputs, or a pair (inputs, winners)."
         )
-    return list(given)
+    # One more than there can be, so that some member is out of range or repeated.
+    return list(islice(given, MOST_INPUTS + 1))
 
 
 def _whole(value: Any, least: int, name: str, role: str) -> int:

@@ -74,7 +74,7 @@ def test_reproduce_lists_its_entries(neuroswitch):
         ("queue --load 0", "--load is 0"),
         ("queue --loads 0.5,x", "--loads"),
         ("queue --loads 0.5,2", "--loads"),
-        ("queue --ports 65", "2 to 64"),
+        ("queue --ports 65", "at most 64, or --fabric hybrid"),
         ("queue --ports 6 --fabric banyan", "power of two"),
         ("queue --ports 6 --traffic bit-reversal", "power of two"),
         ("queue --slots 10000000000", "--slots"),
