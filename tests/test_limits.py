@@ -27,6 +27,7 @@ from tests.marks import slow
 DOCS = Path(__file__).parents[1] / "docs"
 FAR = (1e30, 10**400, -1, float("nan"), float("inf"))
 MIB = 1 << 20
+WTA = WtaParameters()
 
 
 class Started(BaseException):
@@ -184,7 +185,8 @@ FILES = [
           lambda n: ("1," * n + "\n") * n),
     Limit("queue --trace given.csv", 10**8, "queue", "up to 10⁸", (TRACE + "{},0,1").format),
     Limit("queue --trace given.csv", 63, "queue", "up to 64 ports", (TRACE + "0,0,{}").format),
-    Limit("topo given.csv", 2000, "networks", "2,000 nodes", lambda n: rows(EDGE, "{},{}\n")(n - 1)),
+    Limit("topo given.csv", 2000, "networks", "2,000 nodes",
+          lambda n: rows(EDGE, "{},{}\n")(n - 1)),
     Limit("topo given.csv", 100, "networks", "100 characters", lambda n: f"{EDGE}a,{'b' * n}"),
     Limit("topo given.csv", 100_000, "networks", "Slots, up to 100,000", "0,1,{}".format),
     Limit("topo given.csv", 16_384, "commands", "16,384 columns",
@@ -194,7 +196,8 @@ FILES = [
     Limit("net given.csv", 64, "net", "up to 64 links", rows(EDGE, "hub,{}\n")),
     Limit("net given.csv", 1000, "net", "factor of 1,000",
           "source,target,capacity\na,b,1\nb,c,1\nc,a,{}".format),
-    Limit("sweep given.toml --dry-run", 2_000_000, "sweep", "2,000,000 letters", padded(SWEEP, " ")),
+    Limit("sweep given.toml --dry-run", 2_000_000, "sweep", "2,000,000 letters",
+          padded(SWEEP, " ")),
 ]  # fmt: skip
 LARGE_FILES = [
     Limit("queue --trace given.csv", 10**6, "queue", "1,000,000 cells", repeated(TRACE, "0,0,1\n")),
@@ -203,7 +206,8 @@ LARGE_FILES = [
     Limit("topo given.gml", 100_000, "networks", "100,000 edges", lambda n: gml(2, n)),
     Limit("topo given.csv", 5_000_000, "commands", "5,000,000 lines",
           lambda n: EDGE + "\n" * (n - 2) + "a,b"),
-    Limit("topo given.csv", 64 * MIB, "commands", "64 MiB", padded(f"{EDGE}a,b", "\n"), named="64 MiB"),
+    Limit("topo given.csv", 64 * MIB, "commands", "64 MiB",
+          padded(f"{EDGE}a,b", "\n"), named="64 MiB"),
     Limit("sweep given.toml --dry-run", 100_000, "sweep", "100,000 points",
           (SWEEP + "seeds = {}").format),
 ]  # fmt: skip
@@ -279,16 +283,16 @@ def receive(count):
 @pytest.mark.parametrize(
     ("name", "call"),
     [
-        ("--cycles", lambda n: api.check(WtaParameters(), cycles=n)),
-        ("--seed", lambda n: api.check(WtaParameters(), seed=n)),
-        ("--seeds", lambda n: api.synth(WtaParameters(), board="icebreaker", seeds=n)),
-        ("--clock-mhz", lambda n: api.build(WtaParameters(), board="icebreaker", output="out", clock_mhz=n)),
+        ("--cycles", lambda n: api.check(WTA, cycles=n)),
+        ("--seed", lambda n: api.check(WTA, seed=n)),
+        ("--seeds", lambda n: api.synth(WTA, board="icebreaker", seeds=n)),
+        ("--clock-mhz", lambda n: api.build(WTA, board="icebreaker", output="out", clock_mhz=n)),
         ("--cycles", lambda n: api.board_test(port="absent", cycles=n)),
         ("--baud", lambda n: api.board_info(port="absent", baud=n)),
         ("--baud", lambda n: api.train(baud=n)),
         ("--timeout", lambda n: api.board_info(port="absent", timeout=n)),
-        ("--drop", lambda n: api.board_emulate(WtaParameters(), drop=n)),
-        ("--seed", lambda n: api.board_emulate(WtaParameters(), seed=n)),
+        ("--drop", lambda n: api.board_emulate(WTA, drop=n)),
+        ("--seed", lambda n: api.board_emulate(WTA, seed=n)),
         ("--loads", lambda n: api.queue(loads=[n])),
         ("--loads", lambda n: api.calls(loads=repeat(n))),
         ("--rates", lambda n: QueueParameters(rates=[[n, 0], [0, 0]])),
@@ -300,7 +304,7 @@ def receive(count):
         ("Set 0", lambda n: WtaParameters(sets=[repeat(n)])),
         ("count", receive),
     ],
-)  # fmt: skip
+)
 def test_python_refuses_what_no_command_line_can_give(name, call):
     for value in FAR:
         with pytest.raises(NeuroswitchError, match=name):
