@@ -14,7 +14,7 @@ from neuroswitch.fpga.sources import source_digest
 from neuroswitch.fpga.trace import Trace
 from neuroswitch.fpga.verilog import export_verilog
 from neuroswitch.hdl.errors import NeuroswitchError
-from neuroswitch.hdl.parameters import Parameters, checked_whole
+from neuroswitch.hdl.parameters import ParameterError, Parameters, checked_whole
 from neuroswitch.sim.harness import Settings
 from neuroswitch.sim.runner import Outcome, Simulator, run_bench
 from neuroswitch.sim.stimulus import Pinout
@@ -26,7 +26,7 @@ DEFAULT_CYCLES = 2000
 MIN_CYCLES = 100
 """Fewer leave a bench no room for reset, traffic and draining its pipelines."""
 MOST_CYCLES = 1_000_000
-"""A bench keeps every port's value in every cycle."""
+_MOST_TRACE_BYTES = 4 << 30
 
 
 class CheckError(NeuroswitchError):
@@ -98,8 +98,20 @@ def passing_trace(parameters: Parameters, cycles: int) -> Trace:
 def _prepare(parameters: Parameters, cycles: int) -> tuple[str, str, str, Settings]:
     core, top = core_of(parameters), default_top(parameters)
     component = core.make(parameters)
+    pinout = Pinout.of(component)
+    _require_room(pinout, cycles)
     verilog = export_verilog(component, top, parameters=parameters)
-    return core.bench, verilog, top, Settings(parameters, Pinout.of(component), cycles)
+    return core.bench, verilog, top, Settings(parameters, pinout, cycles)
+
+
+def _require_room(pinout: Pinout, cycles: int) -> None:
+    """A bench keeps every port's value in every cycle, as a Python integer and in an array."""
+    most = _MOST_TRACE_BYTES // sum(48 + width // 2 for width in pinout.widths.values())
+    if cycles > most:
+        raise ParameterError(
+            f"--cycles is {cycles}, for which this core's bench would need over "
+            f"{_MOST_TRACE_BYTES >> 30} GB; give at most {most:,}, and try more seeds."
+        )
 
 
 def _bench_digest(bench: str) -> str:

@@ -259,6 +259,8 @@ def test_at_a_limit_the_work_starts(capsys, monkeypatch, limit):
             "pathfinder",
             "65,536 bits",
         ),
+        ("check switch --ports 32 --cycles 1000000", "over 4 GB", "verilog", "may take 4 GB"),
+        ("net torus:40x50 --routing paper", "limit is 2 GB", "net", "may take 2 GB"),
         ("gen wta --name " + "x" * 101, "100 characters", "verilog", "up to 100 letters"),
         ("queue --loads " + "0.5," * 100 + "0.5", "at most 100", "queue", "Up to 100"),
         ("calls --loads " + "0.5," * 100 + "0.5", "at most 100", "calls", "Up to 100"),
