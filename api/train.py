@@ -14,6 +14,7 @@ from neuroswitch.sim.host.array import AnyEngineParameters, board_device
 from neuroswitch.sim.study.files import save_study
 from neuroswitch.sim.study.progress import Progress, silent
 
+from .study_parameters import given_or_default
 from .weights_file import FILE_NAME, weights_text
 
 
@@ -33,9 +34,7 @@ def train(
     the serial `port`. `output` is a folder for the trained weights, the learning curve and a record
     of the run.
     """
-    parameters = TrainParameters() if parameters is None else parameters
-    if not isinstance(parameters, TrainParameters):
-        raise ParameterError(f"{parameters!r:.80} is not a run's parameters; give TrainParameters.")
+    parameters = given_or_default(TrainParameters, parameters)
     if device is not None and device.neurons != parameters.neurons:
         raise ParameterError(
             f"The device has {device.neurons} neurons, and the problem takes "
