@@ -15,7 +15,7 @@ from .answers import Kind, Status
 from .controller import COMMON_NOTES, Controller
 from .desk import Desk
 from .pathfinder_parameters import PathfinderParameters
-from .words import assign_bits, decoded, pick, written_words
+from .words import assign_bits, decoded, pick, pick_first, written_words
 
 
 class Pathfinder(Controller):
@@ -49,14 +49,14 @@ class Pathfinder(Controller):
         wanted = latch(m, self.connect.payload.outlets, desk.idle, "wanted")
         has_outlet, outlets = self._free_outlets(m, named(m, wanted & ~desk.outlets_busy, "free"))
         reached, ways_back = self._search_forward(m, desk.inlet, busy)
-        last = choose(m, reached & has_outlet, "last")
+        last = choose(m, named(m, reached & has_outlet, "candidates"), "last")
         found = register(m, last.found, "found")
         route = [register(m, fit(last.number, parameters.crossbar_bits), "last_crossbar")]
         lines = [pick(outlets, route[0])]
         inputs: list[Value] = []
         for place, ways in reversed(list(enumerate(ways_back))):
-            way: Any = Signal(ways[0].shape(), name=f"way_back_{place}")
-            m.d.comb += way.eq(pick([Value.cast(each) for each in ways], route[0]))
+            way: Any = Signal(self._way_layout(place), name=f"way_back_{place}")
+            m.d.comb += way.eq(pick(ways, route[0]))
             route.insert(0, register(m, way.crossbar, f"crossbar_{place}"))
             inputs.insert(0, register(m, way.input, f"input_{place + 1}"))
             lines.insert(0, way.link)
@@ -84,46 +84,49 @@ class Pathfinder(Controller):
 
     def _free_outlets(self, m: Module, free: Value) -> tuple[Value, list[Value]]:
         """For each crossbar of the last stage: whether it has a free outlet, and the lowest."""
-        found, lowest = [], []
-        for crossbar, outlets in enumerate(self.parameters.switch.last_outlets):
-            numbers = [Const(outlet, self.parameters.port_bits) for outlet in outlets]
-            name = f"outlet_of_{crossbar}"
-            choice = choose(m, Cat(free[outlet] for outlet in outlets), name, payloads=numbers)
-            found.append(choice.found)
-            lowest.append(register(m, choice.payload, name))
-        return register(m, Cat(found), "has_outlet"), lowest
+        parameters = self.parameters
+        crossbars = [
+            [(free[outlet], Const(outlet, parameters.port_bits)) for outlet in outlets]
+            for outlets in parameters.switch.last_outlets
+        ]
+        return _winners(m, crossbars, "has_outlet", "outlet_of")
 
     def _search_forward(
         self, m: Module, inlet: Value, busy: Sequence[Value]
-    ) -> tuple[Value, list[list[Any]]]:
+    ) -> tuple[Value, list[list[Value]]]:
         """The last stage's marks, and for every crossbar after the first stage its way back."""
-        parameters, switch = self.parameters, self.parameters.switch
+        switch = self.parameters.switch
         first = named(m, look_up(switch.inlets, inlet), "first_crossbar")
         reached = named(m, decoded(first, switch.sizes[0]), "reached_0")
         ways_back = []
         for gap, links in enumerate(switch.links):
-            way = StructLayout(
-                {
-                    "crossbar": parameters.crossbar_bits,
-                    "link": ceil_log2(len(links)),
-                    "input": parameters.layout[gap + 1].bits,
-                }
-            )
             usable = Cat(reached[start] for start, _ in links) & ~busy[gap]
-            usable = named(m, usable, f"usable_{gap}")
-            marks, ways = [], []
-            for crossbar, entering in enumerate(switch.entering[gap + 1]):
-                name = f"way_{gap + 1}_{crossbar}"
-                options = [
-                    Value.cast(way.const({"crossbar": links[link][0], "link": link, "input": i}))
+            usable, way = named(m, usable, f"usable_{gap}"), self._way_layout(gap)
+            link_at, input_at = way["link"].offset, way["input"].offset
+            crossbars = [
+                [
+                    (
+                        usable[link],
+                        Const(links[link][0] | link << link_at | i << input_at, way.size),
+                    )
                     for i, link in enumerate(entering)
                 ]
-                choice = choose(m, Cat(usable[link] for link in entering), name, payloads=options)
-                marks.append(choice.found)
-                ways.append(way(register(m, choice.payload, name)))
-            reached = register(m, Cat(marks), f"reached_{gap + 1}")
+                for entering in switch.entering[gap + 1]
+            ]
+            reached, ways = _winners(m, crossbars, f"reached_{gap + 1}", f"way_{gap + 1}")
             ways_back.append(ways)
         return reached, ways_back
+
+    def _way_layout(self, gap: int) -> StructLayout:
+        """A way back over this gap: to which crossbar, by which link, and from which input."""
+        parameters = self.parameters
+        return StructLayout(
+            {
+                "crossbar": parameters.crossbar_bits,
+                "link": ceil_log2(len(parameters.switch.links[gap])),
+                "input": parameters.layout[gap + 1].bits,
+            }
+        )
 
     def _first_input(self, m: Module, inlet: Value) -> Value:
         switch = self.parameters.switch
@@ -150,3 +153,15 @@ class Pathfinder(Controller):
                 chosen = named(m, decoded(lines[place], stage.settings, routed), f"set_{place}")
                 words.append(written_words(m, bits_of(chosen), inputs[place], f"setting_{place}"))
         m.d.comb += self.settings.eq(Cat(words))
+
+
+def _winners(
+    m: Module, crossbars: Sequence[Sequence[tuple[Value, Value]]], found_name: str, name: str
+) -> tuple[Value, list[Value]]:
+    """Of (flag, word) pairs by crossbar, a cycle later: which has a flag up, and its first word."""
+    found, winners = [], []
+    for crossbar, pairs in enumerate(crossbars):
+        flags, words = zip(*pairs, strict=True)
+        found.append(Cat(flags).any())
+        winners.append(register(m, pick_first(words, flags), f"{name}_{crossbar}"))
+    return register(m, Cat(found), found_name), winners

@@ -24,10 +24,24 @@ def pick(words: Sequence[Value], number: Value) -> Value:
     return words[0]
 
 
+def pick_first(words: Sequence[Value], flags: Sequence[Value]) -> Value:
+    """The first word whose flag is high, or else the last.
+
+    It takes a quarter of the operators of `choose`, which counts where there are thousands.
+    """
+    half = len(words) // 2
+    if not half:
+        return words[0]
+    early = Cat(flags[:half]).any() if half > 1 else flags[0]
+    return Mux(
+        early, pick_first(words[:half], flags[:half]), pick_first(words[half:], flags[half:])
+    )
+
+
 def written_words(m: Module, enables: Sequence[Value], word: Value, name: str) -> Value:
-    """One register for each of `enables`, which takes `word` while that is high."""
-    registers = [Signal(len(word), name=f"{name}_{i}") for i in range(len(enables))]
-    for register, enable in zip(registers, enables, strict=True):
-        with m.If(enable):
-            m.d.sync += register.eq(word)
-    return Cat(registers)
+    """A register with a word for each of `enables`, which takes `word` while that is high."""
+    width = len(word)
+    words = Signal(width * len(enables), name=name)
+    places = zip(enables, range(0, len(words), width), strict=True)
+    m.d.sync += words.eq(Cat(Mux(enable, word, words[i : i + width]) for enable, i in places))
+    return words
