@@ -77,7 +77,6 @@ class NeuralArray(wiring.Component):
             settler.bias.eq(synapses.bias),
             settler.bias_valid.eq(synapses.bias_valid),
             settler.row.eq(synapses.row),
-            settler.held.eq(Mux(teaching, clamps, 0)),
             settler.target.eq(command.mask),
             answer.value.eq(synapses.entry.value),
             answer.learns.eq(synapses.entry.learns),
@@ -97,6 +96,7 @@ class NeuralArray(wiring.Component):
         with m.If(decoding):
             m.d.sync += [
                 teaching.eq(command.op == Op.LEARN),
+                settler.held.eq(Mux(command.op == Op.LEARN, clamps, 0)),
                 synapses.loads.eq(settles),
                 synapses.learns.eq(0),
                 synapses.writes.eq(command.op == Op.WRITE),

@@ -77,9 +77,10 @@ class Settler(wiring.Component):
             rewind=rewind,
             distance=depth,
         )
+        # The row has to arrive as the new level is compared.
         m.d.comb += [
-            self.visited.eq(delay(m, turns.visited, depth - 3, "visited")),
-            self.visited_index.eq(delay(m, turns.number, depth - 3, "visited_index")),
+            self.visited.eq(delay(m, turns.visited, depth - VISIT_CYCLES, "visited")),
+            self.visited_index.eq(delay(m, turns.number, depth - VISIT_CYCLES, "visited_index")),
         ]
 
         sweep = Signal(range(parameters.most_sweeps + 1), reset_less=True)
@@ -95,7 +96,7 @@ class Settler(wiring.Component):
         )
         steady = self._steady_level(m, turns, level, comparing, sweep)
         changes = named(m, level != steady, "changes")
-        compared = delay(m, self.visited, 2, "compared")
+        compared = delay(m, self.visited, VISIT_CYCLES - 1, "compared")
         restless = Signal(reset_less=True)
         m.d.sync += digits.eq(digits[1:])
         with m.If(comparing):
@@ -146,7 +147,8 @@ class Settler(wiring.Component):
         shape = Shape.cast(range(-most, ONE + most + 1))
         outputs = SmallRam(m, shape.width, max(2, parameters.neurons), "outputs")
         noise = noise_sample(m, parameters, comparing)
-        outputs.write(register(m, self.visited_index, "compared_index"), level + noise, comparing)
+        compared = delay(m, self.visited_index, VISIT_CYCLES - 2, "compared_index")
+        outputs.write(compared, level + noise, comparing)
         # The RAM is never cleared, so it is believed only where this settling has written it.
         known = sweep != 1 if most else register(m, (turns.visited & self.on).any(), "visited_on")
         before = Signal(shape, reset_less=True)

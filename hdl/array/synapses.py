@@ -1,22 +1,19 @@
-"""The stored weights, and the one pipeline that reads, writes and teaches them."""
+"""The one pipeline that reads, writes and teaches the weights."""
 
 from types import SimpleNamespace
 from typing import Any
 
-from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.data import ArrayLayout
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from ..pipeline import delay_flag, register, stage
-from .formats import FRACTION_BITS, ONE, PASS_CYCLES
-from .imperfections import weight_offsets
+from .felt import FeltRows, felt_bias, offset_of
+from .formats import ONE, PASS_CYCLES
 from .parameters import ArrayParameters
 from .scan import Scan, scan
-
-# A word that is read while it is written is never used.
-_NO_BYPASS = {"no_rw_check": 1}
+from .store import Store
 
 
 class Synapses(wiring.Component):
@@ -27,7 +24,8 @@ class Synapses(wiring.Component):
 
     `start` begins a job, whose inputs hold still until `done`. With `loads` it sends out the
     biases, with `learns` it applies the learning rule, and otherwise it gives `entry`, after
-    changing it if `writes`. `row` follows the one-hot `visited` by two cycles.
+    changing it if `writes`. `row` follows the one-hot `visited` by three cycles, and
+    `visited_index` by two.
     """
 
     start: Signal
@@ -65,67 +63,69 @@ class Synapses(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         size = self.parameters.neurons
-        involved = Cat(self.free | self.clamped, 1, 1)
+        involved = Cat(register(m, self.free | self.clamped, "involved"), 1, 1)
         row = Mux(self.loads, 0, self.command.source)
         at = scan(m, self.start, row, self.learns, involved)
         m.d.comb += self.done.eq(delay_flag(m, at.last, PASS_CYCLES - 1, "last"))
         copied = Signal(size + 2)
 
+        store, rows = Store(m, self.parameters), FeltRows(m, self.parameters)
         found = self._find(m, at, copied)
-        stored = self._stored(m)
-        read, write = stored.read_port(), stored.write_port()
-        m.d.comb += read.addr.eq(Cat(found.neuron, found.bank, found.source))
-        new = self._change(m, found, read.data)
+        word = store.read(found.source, found.neuron, found.working)
+        new = self._change(m, self._judge(m, found), word)
         valid = delay_flag(m, at.valid, PASS_CYCLES - 2, "valid")
         storing = valid & ~self.loads
-        m.d.comb += [
-            write.addr.eq(Cat(new.neuron, 1, new.source)),
-            write.data.eq(Cat(new.value, new.learns)),
-            write.en.eq(storing),
-        ]
+        store.write(new.source, new.neuron, Cat(new.value, new.learns), storing)
+        rows.write(new, storing & ~new.is_bias)
         with m.If(storing & (new.neuron == size - 1)):
             m.d.sync += copied.eq(copied | 1 << new.source)
         with m.If(storing & new.chosen & ~self.learns):
             m.d.sync += self.entry.eq(Cat(new.value, new.learns))
 
-        m.d.sync += self.bias_valid.eq(valid & self.loads)
-        self._feel(m, new, storing, copied)
+        m.d.sync += [
+            self.bias_valid.eq(valid & self.loads),
+            self.bias.eq(felt_bias(self.parameters, new)),
+        ]
+        working = register(m, (self.visited & copied[:size]).any(), "visited_working")
+        m.d.comb += self.row.eq(rows.read(self.visited_index, working))
         return m
 
     def _find(self, m: Module, at: Scan, copied: Value) -> SimpleNamespace:
-        """Two stages: which word to read, and what its two neurons did in each phase."""
+        """One stage: which word to read, and what its neuron did in each phase."""
         size = self.parameters.neurons
-        high = self.inputs.bit_select(at.neuron, 1)
-        to = stage(
+        # A row is scanned in order from neuron 0, so the input can be fetched a cycle ahead.
+        following = self.inputs.rotate_right(1).bit_select(at.neuron, 1)
+        high = register(m, Mux(at.valid, following, self.inputs[0]), "high")
+        bias_copied = Mux(high, copied[size + 1], copied[size])
+        return stage(
             m,
-            "to",
+            "found",
             source=Mux(self.loads, Mux(high, size + 1, size), at.source),
             neuron=at.neuron,
+            working=Mux(self.loads, bias_copied, copied.bit_select(at.source, 1)),
             high=high,
             free=self.free.bit_select(at.neuron, 1),
             clamped=self.clamped.bit_select(at.neuron, 1),
         )
-        biases = Cat(~to.high, to.high)
-        return stage(
+
+    def _judge(self, m: Module, found: SimpleNamespace) -> SimpleNamespace:
+        """Two stages, while the word is read: in which phases both its neurons were on."""
+        biases = Cat(~found.high, found.high)
+        both = _onward(
             m,
-            "found",
-            source=to.source,
-            neuron=to.neuron,
-            bank=copied.bit_select(to.source, 1),
-            free=to.free & Cat(self.free, biases).bit_select(to.source, 1),
-            clamped=to.clamped & Cat(self.clamped, biases).bit_select(to.source, 1),
+            "both",
+            found,
+            free=found.free & Cat(self.free, biases).bit_select(found.source, 1),
+            clamped=found.clamped & Cat(self.clamped, biases).bit_select(found.source, 1),
         )
+        moves = self.learns & (both.clamped ^ both.free)
+        return _onward(m, "asked", both, moves=moves, up=both.clamped)
 
-    def _change(self, m: Module, found: SimpleNamespace, word: Value) -> SimpleNamespace:
-        """Four stages: wait for the word, take it, add the step or replace it, and saturate."""
+    def _change(self, m: Module, asked: SimpleNamespace, word: Value) -> SimpleNamespace:
+        """Three stages: take the word, add the step or replace it, and saturate."""
         parameters, command = self.parameters, self.command
-
-        def onward(name: str, before: SimpleNamespace, **values: Any) -> SimpleNamespace:
-            return stage(m, name, source=before.source, neuron=before.neuron, **values)
-
-        moves = self.learns & (found.clamped ^ found.free)
-        asked = onward("asked", found, moves=moves, up=found.clamped)
-        old = onward(
+        old = _onward(
+            m,
             "old",
             asked,
             value=word[:-1].as_signed(),
@@ -134,7 +134,8 @@ class Synapses(wiring.Component):
             chosen=asked.neuron == command.neuron,
         )
         replaced = old.chosen & self.writes
-        summed = onward(
+        summed = _onward(
+            m,
             "summed",
             old,
             value=Mux(replaced, command.value, old.value + Mux(old.learns, old.step, 0)),
@@ -144,70 +145,21 @@ class Synapses(wiring.Component):
         )
         as_bias = _saturated(summed.value, parameters.bias_limit * ONE)
         as_weight = _saturated(summed.value, parameters.weight_limit * ONE)
-        return onward(
+        return _onward(
+            m,
             "new",
             summed,
             value=Mux(summed.is_bias, as_bias, as_weight)[: len(command.value)].as_signed(),
             learns=summed.learns,
             chosen=summed.chosen,
             is_bias=summed.is_bias,
-            offset=self._offset(m, old),
+            offset=offset_of(m, parameters, old.source, old.neuron),
         )
 
-    def _offset(self, m: Module, place: SimpleNamespace) -> Value:
-        """The injected error of the weight at `place`, a cycle later."""
-        if not self.parameters.weight_error:
-            return Const(0, signed(1))
-        words = [word for row in weight_offsets(self.parameters) for word in self._padded(row)]
-        shape = signed(max(map(abs, words)).bit_length() + 1)
-        m.submodules.offsets = offsets = Memory(shape=shape, depth=len(words), init=words)
-        port = offsets.read_port()
-        m.d.comb += port.addr.eq(Cat(place.neuron, place.source))
-        return port.data
 
-    def _feel(self, m: Module, new: SimpleNamespace, storing: Value, copied: Value) -> None:
-        """The last stage: add the offset, for a bias on its way out or a weight in its row."""
-        parameters = self.parameters
-        size, shift = parameters.neurons, parameters.offset_bits
-        m.d.sync += self.bias.eq((new.value << shift) + (new.offset << FRACTION_BITS))
-        felt = Signal(parameters.felt_shape, reset_less=True)
-        m.d.sync += felt.eq((new.value.shift_right(FRACTION_BITS) << shift) + new.offset)
-        lanes = Cat(storing & ~new.is_bias & (new.neuron == lane) for lane in range(size))
-
-        rows = [
-            [
-                (value >> FRACTION_BITS << shift) + offset
-                for value, offset in zip(*pair, strict=True)
-            ]
-            for pair in zip(parameters.built_in[:size], weight_offsets(parameters), strict=False)
-        ]
-        init = [bank for row in rows for bank in (row, [0] * size)]
-        m.submodules.rows = memory = Memory(
-            shape=self.row.shape(), depth=2 * size, init=init, attrs=_NO_BYPASS
-        )
-        read, write = memory.read_port(), memory.write_port(granularity=1)
-        bank = register(m, (self.visited & copied[:size]).any(), "visited_bank")
-        m.d.comb += [
-            write.addr.eq(Cat(1, register(m, new.source, "felt_source"))),
-            write.data.eq(felt.replicate(size)),
-            write.en.eq(register(m, lanes, "felt_lanes")),
-            read.addr.eq(Cat(bank, self.visited_index)),
-            self.row.eq(read.data),
-        ]
-
-    def _stored(self, m: Module) -> Memory:
-        parameters, bits = self.parameters, len(self.command.value)
-        words = []
-        for values, flags in zip(parameters.built_in, parameters.connected, strict=True):
-            row = [v % 2**bits | flag << bits for v, flag in zip(values, flags, strict=True)]
-            words += self._padded(row) + self._padded([])
-        m.submodules.stored = memory = Memory(
-            shape=bits + 1, depth=len(words), init=words, attrs=_NO_BYPASS
-        )
-        return memory
-
-    def _padded(self, row: list[int]) -> list[int]:
-        return row + [0] * (2 ** len(self.command.neuron) - len(row))
+def _onward(m: Module, name: str, before: SimpleNamespace, **values: Any) -> SimpleNamespace:
+    """The next stage, for the same weight."""
+    return stage(m, name, source=before.source, neuron=before.neuron, **values)
 
 
 def _saturated(value: Value, limit: int) -> Value:

@@ -19,6 +19,8 @@ FLAWED = ArrayParameters(
 )
 WIDE = ArrayParameters(rows=7, weight_bits=8, weight_error=100, output_noise=16, anneal_steps=2)
 NARROW = ArrayParameters(rows=3, cols=3, weight_bits=4, gain_error=50, anneal_steps=128)
+IN_PIECES = ArrayParameters(rows=15, anneal_steps=2)
+"""The smallest whose weights take two block RAMs. They part between the two rows of biases."""
 BUILT_IN = ArrayParameters(rows=2, weights=[[3.5, -15], [0, -0.25], [-63, 2], [63, 5.03125]])
 
 
@@ -31,9 +33,10 @@ BUILT_IN = ArrayParameters(rows=2, weights=[[3.5, -15], [0, -0.25], [-63, 2], [6
         slow(ArrayParameters(rows=1)),
         slow(WIDE),
         slow(NARROW),
+        slow(IN_PIECES),
         slow(ArrayParameters(rows=8, cols=8, weight_error=4)),
     ],
-    ids=["perfect", "flawed", "built in", "least", "wide", "narrow", "largest"],
+    ids=["perfect", "flawed", "built in", "least", "wide", "narrow", "in pieces", "largest"],
 )
 def test_the_bench_passes(parameters):
     result = check(parameters)
@@ -64,14 +67,18 @@ def test_a_long_run_matches_the_model(parameters):
         slow(PERFECT, "synapses", "Mux(value > limit, limit,", "Mux(0, limit,"),
         slow(PERFECT, "synapses", "Mux(value < -limit, -limit, value)", "value"),
         slow(PERFECT, "synapses", "old.source >= parameters", "old.source > parameters"),
-        slow(PERFECT, "synapses", "up=found.clamped", "up=found.free"),
-        slow(PERFECT, "synapses", "Cat(~to.high, to.high)", "Cat(1, to.high)"),
-        slow(PERFECT, "synapses", "Cat(self.free | self.clamped, 1, 1)", "Cat(self.clamped, 1, 1)"),
+        slow(PERFECT, "synapses", "up=both.clamped", "up=both.free"),
+        slow(PERFECT, "synapses", "Cat(~found.high, found.high)", "Cat(1, found.high)"),
+        slow(PERFECT, "synapses", "self.free | self.clamped", "self.clamped"),
         slow(PERFECT, "synapses", "Signal(size + 2)", "Signal(size + 2, reset_less=True)"),
         slow(WIDE, "synapses", "(new.neuron == size - 1)", "(new.neuron == 0)"),
-        slow(PERFECT, "synapses", "Cat(bank, self.visited_index)", "Cat(0, self.visited_index)"),
-        slow(FLAWED, "synapses", "<< shift) + new.offset)", "<< shift))"),
-        slow(FLAWED, "synapses", "new.offset << FRACTION_BITS", "new.offset << 4"),
+        slow(PERFECT, "synapses", "inputs.rotate_right(1)", "inputs"),
+        slow(PERFECT, "synapses", "Mux(high, copied[size + 1], copied[size])", "copied[size]"),
+        slow(IN_PIECES, "store", "enable & chosen[place]", "enable"),
+        slow(IN_PIECES, "store", "(address), 2,", "(address), 1,"),
+        slow(PERFECT, "felt", "Cat(working, source)", "Cat(0, source)"),
+        slow(FLAWED, "felt", "offset_bits) + weight.offset)", "offset_bits))"),
+        slow(FLAWED, "felt", "bias.offset << FRACTION_BITS", "bias.offset << 4"),
         slow(PERFECT, "scan", "source != rows - 1", "source < rows - 2"),
         slow(PERFECT, "fields", "Cat(1, field)", "Cat(0, field)"),
         slow(PERFECT, "fields", "parameters.change_bits - 1", "parameters.change_bits - 2"),
@@ -94,7 +101,7 @@ def test_a_long_run_matches_the_model(parameters):
         slow(PERFECT, "turns", "waiting, distance,", "waiting, distance - 1,"),
         slow(PERFECT, "turns", "rewind | ~pause", "1"),
         slow(FLAWED, "array", "command.source < size + 2", "command.source <= size + 2"),
-        slow(PERFECT, "array", "Mux(teaching, clamps, 0)", "Mux(teaching, -1, 0)"),
+        slow(PERFECT, "array", "Op.LEARN, clamps, 0)", "Op.LEARN, -1, 0)"),
         slow(PERFECT, "array", "solved.eq(settler.done & ~teaching)", "solved.eq(settler.done)"),
         slow(PERFECT, "array", " | self.answer.valid & ~self.answer.ready", ""),
     ],
