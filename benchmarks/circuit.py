@@ -28,9 +28,9 @@ def fpga() -> str:
     cases = [
         *((core(ports=64), 3) for core in _CORES),
         *((core(ports=64, data_bits=1), 1) for core in _CORES),
-        *((core(ports=16), 1) for core in _CORES),
+        *((core(ports=ports), 1) for ports in (16, 256) for core in _CORES),
     ]
-    rows = []
+    rows, growth = [], []
     for parameters, seeds in cases:
         result = synth(parameters, board="ulx3s-85f", seeds=seeds)
         study = calls(
@@ -44,6 +44,10 @@ def fpga() -> str:
         core = [f"`{result.core}`", parameters.ports, parameters.data_bits or "none"]
         speed = [result.fmax_mhz, ", ".join(map(str, result.seed_fmax_mhz))]
         rows.append([*core, *speed, f"{result.lut4:,}", f"{result.ff:,}", result.bram, *times])
+        if not parameters.data_bits:
+            bits = parameters.settings_bits
+            each = [f"{area / bits:.1f}" for area in (result.lut4, result.ff)]
+            growth.append([*core[:2], f"{bits:,}", *each])
     heading = ["core", "ports", "data bits", "MHz", "by seed", "LUT4", "flip-flops", "block RAM"]
     return f"""## Circuit-switch controllers on the FPGA
 
@@ -52,7 +56,10 @@ every bit of the settings registered and kept. The target at 64 ports is {TARGET
 The path finder has five stages, and the Clos switch is square. Times run from the acceptance of a
 connect to its new settings. The mean and the most are of 100,000 calls at {_LOAD} erlangs a port.
 
-{table([*heading, "ns, no call moved", "ns, mean", "ns, most"], rows)}"""
+{table([*heading, "ns, no call moved", "ns, mean", "ns, most"], rows)}
+By design, area grows no faster than the settings, which have about N·log₂N bits.
+
+{table(["core", "ports", "bits of settings", "LUT4 a bit", "flip-flops a bit"], sorted(growth))}"""
 
 
 def setup() -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 
-from ..pipeline import named, register
+from ..pipeline import named, stage
 from .benes_parameters import BenesParameters
 from .words import assign_bits, decoded
 
@@ -27,6 +27,9 @@ class Neighbour(NamedTuple):
     side_left: Value
     """The side to which the element, as it is set, sends the first call."""
 
+    def registered(self, m: Module, name: str) -> "Neighbour":
+        return Neighbour(**vars(stage(m, name, **self._asdict())))
+
 
 class Half:
     """The elements of the level in hand, and what is on their lines.
@@ -47,12 +50,11 @@ class Half:
         )
 
     def neighbour(self, line: Value) -> Neighbour:
-        """A cycle later."""
         m, name, other = self._m, self._name, other_line(line)
         return Neighbour(
-            register(m, self._placed.bit_select(other, 1), f"{name}_other_placed"),
-            register(m, self.waiting.bit_select(other, 1), f"{name}_other_waiting"),
-            register(m, self.plan[0].bit_select(line[1:], 1) ^ line[0], f"{name}_side_left"),
+            named(m, self._placed.bit_select(other, 1), f"{name}_other_placed"),
+            named(m, self.waiting.bit_select(other, 1), f"{name}_other_waiting"),
+            named(m, self.plan[0].bit_select(line[1:], 1) ^ line[0], f"{name}_side_left"),
         )
 
     def place(self, line: Value, side: Value, when: Value) -> None:
@@ -84,6 +86,6 @@ class Half:
         return Cat(*zip(*sides, strict=True))
 
 
-def nearer(outward: Value, at_inlet: Neighbour, at_outlet: Neighbour) -> Neighbour:
-    """The neighbour behind a walk that goes towards the outlets if `outward`."""
-    return Neighbour(*(Mux(outward, *pair) for pair in zip(at_inlet, at_outlet, strict=True)))
+def either(first: Value, one: Neighbour, other: Neighbour) -> Neighbour:
+    """`one` if `first` is high, and otherwise `other`."""
+    return Neighbour(*(Mux(first, *pair) for pair in zip(one, other, strict=True)))

@@ -60,16 +60,21 @@ class Tables:
     def step(self, page: Value, jump: Any, jumping: Value, outward: Value, inward: Value) -> None:
         """Unless `jumping`, go to the call beside the outlet line, or the inlet line, or each."""
         m, then = self._m, Signal.like(self.ahead, name="then")
-        m.d.sync += self.ahead.eq(then)
         inlet = self._inlet_of.read(Cat(other_line(then["outlet"]), page))
         outlet = self._outlet_of.read(Cat(other_line(then["inlet"]), page))
         m.d.comb += self.found.eq(outlet)
         for end, looked_up, follow in (("inlet", inlet, outward), ("outlet", outlet, inward)):
-            # The tables answer late in the cycle. Keeping these wires leaves one LUT after them.
-            following = Signal(name=f"{end}_following", attrs={"keep": 1})
-            otherwise = Signal(len(looked_up), name=f"{end}_otherwise", attrs={"keep": 1})
-            m.d.comb += [
-                following.eq(follow & ~jumping),
-                otherwise.eq(Mux(jumping, jump[end], other_line(self.ahead[end]))),
-                then[end].eq(Mux(following, looked_up, otherwise)),
-            ]
+            # The tables answer late in the cycle. Keeping these wires leaves one LUT after them,
+            # and the address gets a LUT of its own, which can then lie beside the tables.
+            otherwise = Mux(jumping, jump[end], other_line(self.ahead[end]))
+            otherwise = _kept(m, otherwise, f"{end}_otherwise")
+            following = _kept(m, follow & ~jumping, f"{end}_following")
+            leaving = _kept(m, ~follow | jumping, f"{end}_leaving")
+            m.d.comb += then[end].eq(Mux(following, looked_up, otherwise))
+            m.d.sync += self.ahead[end].eq(Mux(leaving, otherwise, looked_up))
+
+
+def _kept(m: Module, value: Value, name: str) -> Value:
+    wire = Signal(len(value), name=name, attrs={"keep": 1})
+    m.d.comb += wire.eq(value)
+    return wire

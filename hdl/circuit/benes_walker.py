@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
 from ..pipeline import delay_flag, latch, named, register
 from ..wta.choosing import choose
-from .benes_half import Half, Neighbour, nearer, other_line
+from .benes_half import Half, Neighbour, either, other_line
 from .benes_parameters import BenesParameters
 from .benes_tables import Tables
 from .words import assign_bits, decoded
@@ -43,11 +43,19 @@ class Walker:
         self._outward = Signal(name="outward", reset_less=True)
         """The next step is by the outlet line."""
         self._call = register(m, self.tables.ahead, "call")
+        self._side = Signal(name="side")
+        """That `_call` takes."""
         self._middle = Signal(parameters.ports // 2, name="middle_plan")
 
-        near, far = self._neighbours()
-        compared = named(m, self._comparing & ~(near.placed & far.placed), "compared")
-        stuck, walked = self._walk(near, far, compared)
+        at_inlet, at_outlet = self._neighbours()
+        # These two decide the next address, so they do without the direction of the walk.
+        between = named(m, at_inlet.placed & at_outlet.placed, "between")
+        clash = named(m, between & (at_inlet.side_left != at_outlet.side_left), "clash")
+        compared = named(m, self._comparing & ~between, "compared")
+        outward = register(m, self._outward, "call_outward")
+        near, far = either(outward, at_inlet, at_outlet), either(outward, at_outlet, at_inlet)
+        m.d.comb += self._side.eq(Mux(near.placed, near.side_left, far.placed & far.side_left))
+        stuck, walked = self._walk(clash, far.waiting, compared)
         self._sequence(stuck, compared, walked)
         self._steer(stuck, compared, ~far.placed)
 
@@ -57,29 +65,29 @@ class Walker:
         return Cat(self.inlets.plan, self._middle, self.outlets.plan[::-1])
 
     def _neighbours(self) -> tuple[Neighbour, Neighbour]:
-        """Of `_call`: the one that the walk comes from, and the one that it goes to."""
-        m, ahead = self._m, self.tables.ahead
+        """Of `_call`, at its inlet and at its outlet."""
+        m, ahead, walking, outward = self._m, self.tables.ahead, self._walking, self._outward
         at_inlet = self.inlets.neighbour(ahead.inlet)
         at_outlet = self.outlets.neighbour(ahead.outlet)
-        # In a ring of two calls, the second is looked at before the first is marked as placed.
-        closing = register(m, self._walking & (ahead.inlet[1:] == self._call.inlet[1:]), "closing")
+        # A call is looked at before the last is marked as placed. In a ring of two, that last one
+        # is also the next.
+        last = Neighbour(Const(1), Const(0), ~self._side)
+        closing = walking & (ahead.inlet[1:] == self._call.inlet[1:])
         at_inlet = at_inlet._replace(waiting=at_inlet.waiting & ~closing)
-        outward = register(m, self._outward, "call_outward")
-        return nearer(outward, at_inlet, at_outlet), nearer(outward, at_outlet, at_inlet)
+        return (
+            either(walking & outward, last, at_inlet).registered(m, "at_inlet"),
+            either(walking & ~outward, last, at_outlet).registered(m, "at_outlet"),
+        )
 
-    def _walk(self, near: Neighbour, far: Neighbour, compared: Value) -> tuple[Value, Value]:
+    def _walk(self, clash: Value, next_waits: Value, compared: Value) -> tuple[Value, Value]:
         """Place `_call`. Returns whether it is stuck instead, and whether it ends the walk."""
-        m, call = self._m, self._call
-        side, pushing = Signal(), Signal(reset_less=True)
-        first_side = Mux(near.placed, near.side_left, far.placed & far.side_left)
-        first, last_side = register(m, self._looking, "first"), register(m, side, "last_side")
-        m.d.comb += side.eq(Mux(first, first_side, ~last_side))
-        clash = named(m, far.placed & (far.side_left != side), "clash")
+        m, call, side = self._m, self._call, self._side
+        pushing = Signal(reset_less=True)
         # Only a call that is known to be in the shorter chain may push its neighbour over.
         m.d.sync += pushing.eq(compared | self._looking & pushing | self._walking & clash)
         stuck = named(m, self._walking & clash & ~pushing, "stuck")
         placing = named(m, self._walking & ~stuck, "placing")
-        onward = clash | far.waiting
+        onward = clash | next_waits
         m.d.sync += self._walking.eq(self._looking | placing & onward)
 
         self.inlets.place(call.inlet, side, placing)
