@@ -26,7 +26,8 @@ BOARD = "ulx3s-85f"
 
 def success() -> str:
     rows = []
-    cases = [(12, 1, 8), (6, 2, 8), (4, 3, 8), (24, 1, 8), (12, 2, 8), (6, 4, 4), (8, 8, 4)]
+    cases = [(12, 1, 8), (6, 2, 8), (4, 3, 8)]
+    cases += [(24, 1, 8), (12, 2, 8), (6, 4, 4), (6, 4, 8), (8, 8, 4)]
     for height, width, error in cases:
         runs = _runs(rows=height, cols=width, weight_error=error)
         shares = [

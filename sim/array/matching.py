@@ -22,9 +22,12 @@ class Judge:
         return verdicts
 
     def nearest_optimum(
-        self, pattern: Integers, answer: Integers, rng: np.random.Generator
+        self, pattern: Integers, answer: Integers | int, rng: np.random.Generator
     ) -> Integers:
-        """A largest matching that shares the most winners with `answer`. Ties go by chance."""
+        """A largest matching that shares the most winners with `answer`. Ties go by chance.
+
+        With an `answer` of 0 it is any largest matching.
+        """
         # No number of shared winners outweighs one more winner, nor chance one more shared.
         most = min(self._shape) + 1
         worth = (pattern * (most + answer + rng.random(len(pattern)) / most)).reshape(self._shape)

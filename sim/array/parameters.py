@@ -20,7 +20,11 @@ class TrainParameters(ArrayParameters):
     cycles: int = number(10_000, 0, MOST_PATTERNS, "Learning cycles, of one pattern each.")
     tests: int = number(20_000, 1, MOST_PATTERNS, "Fresh patterns on which the array is scored.")
     density: float = real(0, 1, "The chance that an input is 1. Default 0.3.")
-    target: str = choice("nearest", ("nearest", "arbitrary"), "Which optimal answer is taught.")
+    target: str = choice(
+        "balanced",
+        ("balanced", "nearest", "arbitrary"),
+        "Which optimal answer is taught. Balanced is nearest, and evens out ties.",
+    )
     first: str = choice("biases", ("biases", "all"), "What learns in the first half of the cycles.")
     start: str = choice("built-in", ("built-in", "random"), "The weights before learning.")
     seed: int = number(1, 0, LARGEST_SEED, "Seed of the patterns, and of the injected errors.")

@@ -58,7 +58,7 @@ def study(
         parameters.weight_limit,
         parameters.density,
         parameters.cycles,
-        nearest=parameters.target == "nearest",
+        target=parameters.target,
         biases_first=parameters.first == "biases",
     )
     trainer = Trainer(device, lesson, progress)

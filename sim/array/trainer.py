@@ -21,6 +21,8 @@ _HALVINGS_OVER_A_RUN = 4
 _STEP_FOR_WASTE = 8
 _LEAST_FOR_INVALID, _MOST_FOR_INVALID = 0.25, 2
 _LAST_PART = 0.1
+_BALANCING_PART = 0.5
+_FIRST_BALANCING_STEP, _HALVINGS_WHILE_BALANCING = 0.25, 3
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,8 @@ class Lesson:
     density: float
     """The chance that an input is 1."""
     cycles: int
-    nearest: bool
-    """Else the target is any optimal answer."""
+    target: str
+    """As in `TrainParameters`."""
     biases_first: bool
 
 
@@ -83,14 +85,28 @@ class Trainer:
                     began, tally = cycle, [0] * len(tally)
             answers = device.solve(patterns)
             verdict = verdicts[cycle] = judge.verdicts(patterns, answers)[0]
-            # An optimal answer is its own nearest target, and would change no weight.
-            if verdict == OPTIMAL and lesson.nearest:
-                continue
-            target = judge.nearest_optimum(patterns[0], answers[0] * lesson.nearest, tie_rng)
             elapsed = (cycle - began) / (lesson.cycles - began)
-            device.learn(target, self._step(verdict, tally, elapsed))
-            tally[verdict] += 1
+            if verdict != OPTIMAL or lesson.target == "arbitrary":
+                near = answers[0] * (lesson.target != "arbitrary")
+                target = judge.nearest_optimum(patterns[0], near, tie_rng)
+                device.learn(target, self._step(verdict, tally, elapsed))
+                tally[verdict] += 1
+            elif lesson.target == "balanced" and elapsed < _BALANCING_PART:
+                self._balance(patterns[0], answers[0], elapsed, tie_rng)
         return verdicts
+
+    def _balance(
+        self, pattern: Integers, answer: Integers, elapsed: float, rng: np.random.Generator
+    ) -> None:
+        """Nudge an optimal answer towards a random one that is as good, to even out the biases.
+
+        A neuron that is too strong or too weak shows in every tie, and in a mistake only once in
+        thousands of patterns.
+        """
+        target = self._judge.nearest_optimum(pattern, 0, rng)
+        if (target != answer).any():
+            halvings = _HALVINGS_WHILE_BALANCING * elapsed / _BALANCING_PART
+            self._device.learn(target, self._in_32nds(_FIRST_BALANCING_STEP * 0.5**halvings))
 
     def _step(self, verdict: int, tally: list[int], elapsed: float) -> int:
         """In 32nds. It shrinks with time, and with the `tally` of each verdict so far."""
@@ -105,6 +121,9 @@ class Trainer:
         elif verdict == WASTEFUL:
             # A neuron that will not fire unopposed is far off, and seldom shows it.
             step = max(step, _STEP_FOR_WASTE * 0.5 ** (tally[WASTEFUL] / self._device.neurons))
+        return self._in_32nds(step)
+
+    def _in_32nds(self, step: float) -> int:
         return max(1, round(step * ONE * (self._lesson.weight_limit + 1) / 16))
 
     def _patterns(self, count: int, rng: np.random.Generator, activity: str) -> Iterator[Integers]:

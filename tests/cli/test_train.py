@@ -65,7 +65,7 @@ def test_trained_weights_are_built_in_with_the_chip_that_learned_them(neuroswitc
         ("train --rows 9 --cols 8", "the limit is 64"),
         ("train --density 1.5", "from 0 to 1"),
         ("train --tests 0", "--tests is 0"),
-        ("train --target best", "nearest, arbitrary"),
+        ("train --target best", "balanced, nearest, arbitrary"),
         ("train --weights pair.json --start random", "would discard"),
         ("train --weights pair.json -o pair.json", "is a file"),
         ("gen array --weights pair.json --rows 3", "trained with 2"),

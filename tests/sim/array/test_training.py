@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from neuroswitch import api
 from neuroswitch.hdl.array import Op
+from neuroswitch.hdl.array.imperfections import weight_offsets
 from neuroswitch.hdl.array.problem import allocation
 from neuroswitch.hdl.parameters import ParameterError
 from neuroswitch.sim.array.device import Device, linked_device, model_device
@@ -52,8 +53,16 @@ def test_optimal_means_as_large_as_scipys_matching(rows, cols):
 @pytest.mark.parametrize(("rows", "cols", "error"), [(24, 1, 8), (12, 2, 8), (6, 4, 4)])
 def test_an_imperfect_array_learns(rows, cols, error):
     result = api.train(TrainParameters(rows=rows, cols=cols, weight_error=error, seed=77))
-    assert result.before.optimal < 0.95 and result.after.optimal >= 0.998
+    assert result.before.optimal < 0.95 and result.success
     assert result.curve[0].optimal < result.curve[-1].optimal and result.curve[-1].cycles == 10_000
+
+
+def test_balancing_evens_the_biases_of_a_chip_whose_mistakes_are_too_rare_to_learn_from():
+    run = TrainParameters(rows=12, cols=2, weight_error=8, seed=1007)
+    balanced, nearest = api.train(run), api.train(replace(run, target="nearest"))
+    assert balanced.success and not nearest.success
+    hidden = np.array(weight_offsets(run.chip)[-1]) / 4
+    assert np.std(balanced.weights[-1] + hidden) < np.std(nearest.weights[-1] + hidden) / 2
 
 
 def test_from_random_weights_it_takes_the_synapses_to_learn():
