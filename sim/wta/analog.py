@@ -2,7 +2,7 @@
 
 There is a neuron for each pair of ports. It departs from the thesis in three ways:
 
-- The neurons of empty queues, which can only turn off, are left out once they have.
+- The neurons of empty queues, which can only turn off, are soon left out.
 - A neuron held far off is left out for as long as a winner blocks it.
 - The gain starts below that of Table 2.1, and doubles whenever the network is slow to settle.
 """
@@ -70,6 +70,10 @@ def analog(
     # Until they fade, the neurons of empty queues damp the head start of cells with few rivals.
     gain, fading = state.gain, _FADING * circuit.time_constant
     step = integrate(circuit, ports * ports, gain, fading, _TOLERANCE, fading / 100)
+    # On a lopsided wiring, one with few rivals is slower than the rest and may still be on.
+    for i in range(ports * ports):
+        if circuit.external[i] < 0:
+            circuit.u[i] = min(circuit.u[i], 0.0)
     for stretch in range(_PATIENCE * _DOUBLINGS + 1):
         count = _gather(circuit, gain)
         if has_settled(circuit, count, gain):

@@ -6,7 +6,7 @@ from scipy.integrate import solve_ivp
 
 from neuroswitch.hdl.parameters import ParameterError
 from neuroswitch.hdl.wta.constraints import Constraints
-from neuroswitch.hdl.wta.fabric import standard_fabric
+from neuroswitch.hdl.wta.fabric import Fabric, standard_fabric
 from neuroswitch.sim.kernels import runner
 from neuroswitch.sim.wta.analog import analog, new_analog
 from neuroswitch.sim.wta.network import AnalogNetwork
@@ -136,6 +136,17 @@ def test_the_arbiter_sends_a_maximal_legal_set(name, ports):
             level = (rng.random((ports, ports)) < density) * rng.integers(1, most + 1, (ports,) * 2)
             sent = grants(state, level)
             assert sent == [i for i in np.flatnonzero(level) if constraints.allows([*sent, i])]
+
+
+def test_the_arbiter_never_picks_an_empty_queue_of_a_lopsided_wiring():
+    """Routes to output 0 have few rivals, and so are far slower than those along the chain."""
+    wiring = [(f"in{i}", "first") for i in range(6)] + [("first", "out0"), ("first", "0")]
+    wiring += [(str(link), str(link + 1)) for link in range(40)]
+    wiring += [("40", f"out{i}") for i in range(1, 6)]
+    state, level = new_analog(Fabric(wiring), seed=1), np.zeros((6, 6), np.int64)
+    assert not any(grants(state, level) for _ in range(50))
+    level[2, 0] = 1
+    assert all(grants(state, level) == [12] for _ in range(50))
 
 
 def test_prompts_decide_between_equals_and_noise_does_otherwise():
