@@ -12,8 +12,8 @@ from ..kernels import Integers
 from ..registers.model import RegisterModel
 from ..registers.scoreboard import BusRun, Expectation, numbers
 from .controls import Learned
-from .model import Lookups, Outcome, Rewards
 from .run import Run
+from .transactions import Lookups, Outcome, Rewards
 
 
 class ControlledRun(Run):

@@ -1,7 +1,7 @@
 """The golden model of the smart packet processor."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from ...fpga.trace import to_column, to_integers
 from ...hdl.errors import NeuroswitchError
 from ...hdl.spp import SppParameters
 from ...hdl.spp.formats import EXPLORE_ALWAYS, REWARD_BITS
-from ..kernels import Integers, kernel, runner
+from ..kernels import Integers, runner
 from .choice import NO_PORT
 from .controls import Learned, Reading, TableControls
 from .learning import BEST, MINUS, PLUS, SECOND, STRIDE, THRESHOLD, Q, rank_ports
-from .rule import Rule, rule_of
-from .table import ABSENT, Table, apply_reward, empty_table, find, look_up, next_slot, sets_of
+from .rule import rule_of
+from .table import ABSENT, apply_reward, empty_table, find, look_up, next_slot, sets_of
 from .timing import schedule_rewards
+from .transactions import Lookups, Outcome, Rewards, checked_batch, interleave
 
 
 @dataclass(frozen=True)
@@ -38,41 +39,6 @@ class Entry:
     q: tuple[int, ...]
     best: int
     second: int
-
-
-class Lookups(NamedTuple):
-    """Lookups in the order accepted. Keys are rows of 32-bit limbs; port 63 is a mask's sign."""
-
-    cycle: Integers
-    key: Integers
-    in_port: Integers
-    avoid: Integers
-    link_up: Integers
-
-
-class Rewards(NamedTuple):
-    """Rewards in the order accepted. Keys are rows of 32-bit limbs."""
-
-    cycle: Integers
-    key: Integers
-    port: Integers
-    value: Integers
-
-
-class Outcome(NamedTuple):
-    """What came of each lookup, and of each reward that named a real port."""
-
-    port: Integers
-    """-1 if no link was up."""
-    hit: Integers
-    visible: Integers
-    """The first cycle in which a lookup sees the reward."""
-    evicted: Integers
-
-    @classmethod
-    def blank(cls, lookups: Lookups, rewards: Rewards) -> Self:
-        batches = (lookups, lookups, rewards, rewards)
-        return cls(*(np.zeros(len(batch.cycle), np.int64) for batch in batches))
 
 
 class SppModel(TableControls):
@@ -129,7 +95,7 @@ class SppModel(TableControls):
 
     def entry(self, key: int) -> Entry | None:
         """What the table holds for `key`."""
-        slot = find(self._rule, self._table, self._limbs(key))
+        slot = self._find(key)
         return None if slot == ABSENT else self._entry_in(slot)
 
     def _entry_in(self, slot: int) -> Entry:
@@ -138,7 +104,7 @@ class SppModel(TableControls):
         return Entry(row[THRESHOLD], plus, minus, q, row[BEST], row[SECOND])
 
     def read_key(self, key: int) -> Reading | None:
-        slot = find(self._rule, self._table, self._limbs(key))
+        slot = self._find(key)
         return None if slot == ABSENT else self._reading(slot)
 
     def read_slot(self, slot: int) -> Reading | None:
@@ -172,7 +138,7 @@ class SppModel(TableControls):
         rank_ports(rule, row)
 
     def flush(self, key: int) -> bool:
-        table, slot = self._table, find(self._rule, self._table, self._limbs(key))
+        table, slot = self._table, self._find(key)
         if slot != ABSENT:
             table.updates[0] += 1
             table.rewarded_at[slot] = -table.updates[0]
@@ -183,9 +149,8 @@ class SppModel(TableControls):
 
     def replay(self, lookups: Lookups, rewards: Rewards) -> Outcome:
         """Run transactions, from no reward in flight. Rewards for no real port are dropped."""
-        lookups, rewards = Lookups(*self._columns(lookups)), Rewards(*self._columns(rewards))
-        if not np.all(rewards.value >> REWARD_BITS == 0):
-            raise NeuroswitchError(f"A reward's value must be from 0 to {2**REWARD_BITS - 1}.")
+        key_bits = self.parameters.key_bits
+        lookups, rewards = checked_batch(lookups, key_bits), checked_batch(rewards, key_bits)
         real = (rewards.port >= 0) & (rewards.port < self.parameters.ports) & (not self.frozen)
         if not real.all():
             rewards = Rewards(*(column[real] for column in rewards))
@@ -210,7 +175,10 @@ class SppModel(TableControls):
 
     def interleave(self, lookups: Lookups, rewards: Rewards, outcome: Outcome) -> None:
         """The second half, unchecked: given `outcome.visible`, fill in the rest."""
-        runner(_interleave, self._compiled)(self._rule, self._table, lookups, rewards, outcome)
+        runner(interleave, self._compiled)(self._rule, self._table, lookups, rewards, outcome)
+
+    def _find(self, key: int) -> int:
+        return find(self._rule, self._table, self._limbs(key))
 
     def _forced(self, link_up: Any) -> Any:
         up, down = self._mask("force_up", self.force_up), self._mask("force_down", self.force_down)
@@ -220,20 +188,6 @@ class SppModel(TableControls):
         sets = np.zeros(len(keys), np.int64)
         runner(sets_of, self._compiled)(self._table, keys, sets)
         return sets
-
-    def _columns(self, batch: Lookups | Rewards) -> list[Integers]:
-        """Compiled code checks no bounds, so the shapes are checked here."""
-        columns = [np.ascontiguousarray(column, np.int64) for column in batch]
-        count, limbs = len(batch.cycle), self._table.keys.shape[1]
-        for name, column in zip(batch._fields, columns, strict=True):
-            shape = (count, limbs) if name == "key" else (count,)
-            if column.shape != shape:
-                raise NeuroswitchError(
-                    f"{type(batch).__name__}.{name} has shape {column.shape}; it needs {shape}."
-                )
-        if np.any(np.diff(columns[0]) <= 0):
-            raise NeuroswitchError(f"{type(batch).__name__}.cycle must rise from row to row.")
-        return columns
 
     def _limbs(self, key: int) -> Integers:
         bits = self.parameters.key_bits
@@ -246,19 +200,3 @@ class SppModel(TableControls):
 
 def _checked(name: str, value: int, limit: int) -> int:
     return checked_bits(name, value, 0, limit - 1, NeuroswitchError)
-
-
-@kernel
-def _interleave(rule: Rule, table: Table, lookups: Lookups, rewards: Rewards, out: Outcome) -> None:
-    done = 0
-    for i in range(len(lookups.cycle) + 1):
-        at_end = i == len(lookups.cycle)
-        while done < len(rewards.cycle) and (at_end or out.visible[done] <= lookups.cycle[i]):
-            port, value = int(rewards.port[done]), int(rewards.value[done])
-            out.evicted[done] = apply_reward(rule, table, rewards.key[done], port, value)
-            done += 1
-        if not at_end:
-            avoid, link_up = int(lookups.avoid[i]), int(lookups.link_up[i])
-            out.port[i], out.hit[i] = look_up(
-                rule, table, lookups.key[i], int(lookups.in_port[i]), avoid, link_up
-            )

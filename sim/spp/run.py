@@ -13,8 +13,9 @@ from ..kernels import Integers
 from ..registers.scoreboard import Expectation, numbers
 from ..streams import transfers
 from .choice import NO_PORT
-from .model import Lookups, Rewards, SppModel
+from .model import SppModel
 from .timing import route_offers
+from .transactions import Lookups, Rewards
 
 
 class Run:

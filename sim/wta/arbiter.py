@@ -11,14 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...hdl.errors import NeuroswitchError
 from ...hdl.wta.arbiter_parameters import ArbiterParameters, Level
 from ..kernels import Integers, runner
+from .arguments import whole_numbers
 from .contest import new_contest
 from .evicting import evict
 from .flipping import flip, new_flipping
 from .islip import islip, new_islip
 from .proposing import propose
+
+_MOST_BACKLOG = 2**63 - 1
 
 
 class Policy(NamedTuple):
@@ -53,14 +55,10 @@ class ArbiterModel:
     def decide(self, level: ArrayLike, backlog: ArrayLike | None = None) -> Grant:
         """One slot's grants. Without `backlog`, each queue counts for one cell or two."""
         ports = self.parameters.ports
-        levels = np.ascontiguousarray(level, np.int64)
-        if levels.shape != (ports, ports) or np.any(levels >> 2):
-            raise NeuroswitchError(f"level must be {ports} × {ports} numbers from 0 to 3.")
+        levels = whole_numbers("level", level, (ports, ports), int(Level.URGENT))
         if backlog is None:
             backlog = np.minimum(levels, Level.SEVERAL).sum(axis=1)
-        totals = np.ascontiguousarray(backlog, np.int64)
-        if totals.shape != (ports,) or np.any(totals < 0):
-            raise NeuroswitchError(f"backlog must be {ports} numbers, none negative.")
+        totals = whole_numbers("backlog", backlog, (ports,), _MOST_BACKLOG)
         grant = Grant(np.zeros(ports, np.int64), np.zeros(ports, np.int64))
         self._decide(self._state, levels, totals, *grant)
         return grant

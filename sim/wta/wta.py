@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...hdl.errors import NeuroswitchError
 from ...hdl.wta.wta_parameters import WtaParameters
 from ..kernels import Integers, kernel, runner
+from .arguments import whole_numbers
 from .set_arrays import SetArrays, empty_sets, has_room, set_arrays, take_room
 
 
@@ -107,15 +107,8 @@ class WtaModel:
         won = np.zeros(self.parameters.ports, np.int64)
         rounds = self._decide(
             self._state,
-            self._by_input(requests, 1, "requests"),
-            self._by_input(priority, 2**self.parameters.priority_bits - 1, "priority"),
+            whole_numbers("requests", requests, won.shape, 1),
+            whole_numbers("priority", priority, won.shape, 2**self.parameters.priority_bits - 1),
             won,
         )
         return Decision(np.flatnonzero(won).tolist(), rounds)
-
-    def _by_input(self, given: ArrayLike, most: int, name: str) -> Integers:
-        ports, values = self.parameters.ports, np.asarray(given)
-        fits = values.shape in ((), (ports,)) and values.dtype.kind in "biu"
-        if not (fits and 0 <= values.min() <= values.max() <= most):
-            raise NeuroswitchError(f"{name} must be {ports} whole numbers from 0 to {most}.")
-        return np.full(ports, values, np.int64)

@@ -179,6 +179,9 @@ def test_consecutive_addresses_from_any_start_nearly_fill_the_table():
         (lambda m: m.lookup(1, link_up=16), "link_up is 16"),
         (lambda m: m.replay(no_lookups(1), rewards_for_one_key([], [])), "Lookups.key has shape"),
         (lambda m: m.replay(no_lookups(), rewards_for_one_key([0], [-1])), "value must be"),
+        (lambda m: m.replay(no_lookups(), rewards_for_one_key([0], [0.9])), "value holds float"),
+        (lambda m: m.replay(no_lookups(), Rewards([0], [[1 << 32, 0, 0]], [0], [0])), "limbs of"),
+        (lambda m: m.replay(no_lookups(), Rewards([0], [[0, 0, 16]], [0], [0])), "of 68 bits"),
     ],
 )
 def test_bad_input_is_named(call, message):

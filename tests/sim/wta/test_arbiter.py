@@ -94,7 +94,8 @@ def test_bad_parameters_name_the_cause_and_the_fix(options, message):
 
 def test_a_bad_request_is_named():
     model = ArbiterModel(ArbiterParameters(ports=2))
-    with pytest.raises(NeuroswitchError, match="2 × 2 numbers from 0 to 3"):
-        model.decide([[0, 4], [0, 0]])
-    with pytest.raises(NeuroswitchError, match="none negative"):
+    for level in ([[0, 4], [0, 0]], [[0.9, 0], [0, 0]], [[1], [0, 0]], [1, 1]):
+        with pytest.raises(NeuroswitchError, match="2 × 2 whole numbers from 0 to 3"):
+            model.decide(level)
+    with pytest.raises(NeuroswitchError, match="backlog must be 2 whole numbers from 0"):
         model.decide([[0, 1], [0, 0]], [-1, 0])
