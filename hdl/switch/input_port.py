@@ -14,10 +14,8 @@ from .gate import FrameGate
 from .page_pool import FETCHED_AHEAD, PagePool
 from .parameters import LONG_BEATS, OFFSET_BITS, PAGE_BEATS, SPARE_PAGES, SwitchParameters
 from .reader import QueueReader, control_signature
-from .registers import DROP_NOTES
+from .registers import DROPS
 from .writer import QueueWriter
-
-DROPS = tuple(DROP_NOTES)
 
 
 class InputPort(wiring.Component):

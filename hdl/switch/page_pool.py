@@ -1,4 +1,4 @@
-"""The free list of an input's buffer."""
+"""The free list of an input's buffer, or of a shared memory."""
 
 from typing import Any
 
@@ -19,6 +19,8 @@ class PagePool(wiring.Component):
     After reset it holds the pages from `first_free` up. `page` may be taken in any cycle from the
     fourth after reset or `rollback`, while `free`, which lags by two cycles, really is above 0.
     `commit` keeps the pages taken in earlier cycles; `rollback` returns those taken since.
+    Only a kept page may be given back, unless every `take` comes with a `commit` and there is never
+    a `rollback`.
     """
 
     page: Signal

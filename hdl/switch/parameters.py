@@ -77,7 +77,7 @@ class SwitchParameters(WithRegisters):
                 f"give {self.port_bits} or more."
             )
         self._settle_frame_limit()
-        assert self.arbiter.ports == self.ports
+        _ = self.arbiter  # It refuses a fabric that cannot have so many ports.
 
     def _settle_buffer(self) -> None:
         usual = min(self.beats_for(_USUAL_FRAME_BYTES), _USUAL_BUFFER * 3 // 4)

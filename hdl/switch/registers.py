@@ -12,6 +12,7 @@ DROP_NOTES = {
     "misaddressed_frames": "Frames dropped because their tdest is no output.",
     "refused_frames": "Frames dropped for want of room, which happens only when dropping.",
 }
+DROPS = tuple(DROP_NOTES)
 DEPTH_CYCLES = 5
 
 

@@ -13,11 +13,11 @@ from ..streams import stream_of
 from .cell_scheduler import CellScheduler
 from .data_path import DataPath
 from .frame_scheduler import FrameScheduler
-from .input_port import DROPS, InputPort
+from .input_port import InputPort
 from .meters import count_frames, measure_depth
 from .output_port import OutputPort
 from .parameters import SwitchParameters
-from .registers import DROP_NOTES
+from .registers import DROP_NOTES, DROPS
 
 _INPUT_NOTES = {
     "tvalid": "A beat is offered. It may fall in mid-frame.",

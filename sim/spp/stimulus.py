@@ -1,4 +1,4 @@
-"""Random inputs that visit the processor's corners."""
+"""The processor's inputs: random ones that visit its corners, and scripted ones."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ from ...fpga.trace import Column, Trace, pack_fields, to_column, to_integers
 from ...hdl.spp import SppParameters
 from ...hdl.spp.formats import REWARD_BITS
 from ...hdl.spp.registers import Command
+from ..columns import narrow_column
 from ..kernels import Integers
 from ..registers.stimulus import Write, bus_stimulus, stray_writes, writes_of
 from .table import empty_table, set_of
@@ -27,7 +28,7 @@ def random_stimulus(
         return rng.choice(levels, spell[-1] + 1)[spell]
 
     def flags(*rates: float) -> Column:
-        return _column(rng.random(cycles) < varying(*rates))
+        return narrow_column(rng.random(cycles) < varying(*rates))
 
     def masks(*densities: float) -> Column:
         return pack_fields(
@@ -36,7 +37,7 @@ def random_stimulus(
 
     def port_numbers(real: int, bits: int) -> Column:
         wild = rng.random(cycles) < 0.1
-        return _column(rng.integers(0, np.where(wild, 1 << bits, real)))
+        return narrow_column(rng.integers(0, np.where(wild, 1 << bits, real)))
 
     keys = tricky_keys(parameters, rng)
     ways = parameters.ways
@@ -46,7 +47,7 @@ def random_stimulus(
     reset = np.arange(cycles) == 0
     reset[rng.integers(0, cycles, resets)] = True
     traffic = {
-        "rst": _column(reset),
+        "rst": narrow_column(reset),
         "link_up": masks(1, 1, 1, 0.9, 0.5, 0.5 / ports),
         "lookup_valid": flags(1, 1, 0.9, 0.5, 0.1),
         "lookup_key": keys[rng.integers(0, in_use)],
@@ -56,7 +57,9 @@ def random_stimulus(
         "reward_valid": flags(1, 1, 0.7, 0.3, 0.05),
         "reward_key": keys[rng.integers(0, in_use)],
         "reward_port": port_numbers(ports, formats.port_bits),
-        "reward_value": _column(_reward_values(rng, varying(0, 1, 2, 3), varying(*range(14)))),
+        "reward_value": narrow_column(
+            _reward_values(rng, varying(0, 1, 2, 3), varying(*range(14)))
+        ),
     }
     if not parameters.registers:
         return traffic
@@ -116,10 +119,6 @@ def _reward_values(rng: np.random.Generator, kind: Integers, scale: Integers) ->
             (largest - uniform // 16) >> scale,
         ],
     )
-
-
-def _column(values: np.ndarray) -> Column:
-    return values.astype(np.uint32)[:, None]
 
 
 class Script:

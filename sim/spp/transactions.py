@@ -59,7 +59,7 @@ def checked_batch(batch: Batch, key_bits: int) -> Batch:
             raise NeuroswitchError(f"{kind}.{name} has shape {column.shape}; it needs {shape}.")
         if count and column.dtype.kind not in "biu":
             raise NeuroswitchError(f"{kind}.{name} holds {column.dtype}; give whole numbers.")
-    batch = batch._make(np.ascontiguousarray(column, np.int64) for column in batch)
+    batch = type(batch)(*(np.ascontiguousarray(column, np.int64) for column in batch))
     if np.any(np.diff(batch.cycle) <= 0):
         raise NeuroswitchError(f"{kind}.cycle must rise from row to row.")
     last_limb_bits = key_bits - LIMB_BITS * (limbs - 1)

@@ -41,7 +41,7 @@ class AxiPorts:
 
 
 class AxiDrivers(AxiPorts):
-    """Of the `switch` core."""
+    """Also makes up frames for the `switch` core."""
 
     def __init__(
         self, dut: Any, switch: SwitchParameters, pinout: Pinout, rng: np.random.Generator

@@ -15,7 +15,15 @@ class BenchRig(PortRig):
     """Puts every cycle that it runs through the scoreboard."""
 
     harness: Harness
-    ports: range
+
+    @property
+    def cycles(self) -> int:
+        """For which one test should last."""
+        return self.harness.cycles
+
+    @property
+    def ports(self) -> range:
+        return range(self.contract.ports)
 
     async def play(
         self, cycles: int, pauses: float = 0, others: Trace | None = None, **options: bool
@@ -35,8 +43,7 @@ class BenchRig(PortRig):
     async def drain(self, run: Callable[[int], Awaitable[Trace]]) -> None:
         while self.moved(await run(self.quiet_cycles)):
             pass
-        assert self.senders.idle, "An input stays blocked, though nothing leaves."
-        self.scoreboard.check_empty()
+        self.check_drained()
         assert self.scoreboard.frames_out > 0
 
     async def drain_axi(self, drivers: AxiPorts) -> None:

@@ -8,15 +8,14 @@ from ...hdl.switch.parameters import SwitchParameters
 from ..harness import Harness
 from .axi_drivers import AxiDrivers
 from .bench_rig import BenchRig
-from .rig import Rig
+from .rig import SwitchRig
 from .stimulus import Frames, awkward_frames
 
 
-class SwitchBench(BenchRig, Rig):
+class SwitchBench(BenchRig, SwitchRig):
     def __init__(self, dut: Any) -> None:
         self.harness = harness = Harness(dut)
         super().__init__(cast(SwitchParameters, harness.parameters), harness.pinout, harness.rng)
-        self.cycles, self.ports = harness.cycles, range(self.switch.ports)
 
     def some_frames(self, beats: int) -> Frames:
         """A short, good one goes first, so that even a brief run has one to deliver."""

@@ -7,12 +7,13 @@ from numpy.typing import ArrayLike
 
 from ...fpga.trace import Trace
 from ...hdl.switch import Switch, SwitchParameters
+from ..columns import narrow_column
 from ..compiled import CompiledRtl
 from ..registers.bus import without_bus
 from ..stimulus import Pinout
 from ..streams import check_stream_rules, transfers
 from .scoreboard import Scoreboard
-from .stimulus import Senders, flag_column
+from .stimulus import Senders
 from .taps import Contract, Records
 
 
@@ -23,6 +24,7 @@ class PortRig:
         self, contract: Contract, pinout: Pinout, rng: np.random.Generator, decision_period: int
     ) -> None:
         self.contract, self.pinout, self.rng = contract, pinout, rng
+        self.outputs = [stream for stream in pinout.streams if not stream.is_input]
         self.senders = Senders(pinout, contract.priority_bit, rng)
         for port in range(contract.ports):
             self.senders.rest(port, 1)  # For the reset.
@@ -32,13 +34,12 @@ class PortRig:
 
     def stimulus(self, cycles: int, ready: ArrayLike = 1, reset: ArrayLike = 0) -> Trace:
         """`ready` is by cycle and output, or broadcasts to that. The first cycle of all resets."""
-        outputs = [stream for stream in self.pinout.streams if not stream.is_input]
-        ready = np.broadcast_to(ready, (cycles, len(outputs)))
+        ready = np.broadcast_to(ready, (cycles, len(self.outputs)))
         resets = np.logical_or(reset, self.scoreboard.cycle + np.arange(cycles) == 0)
         return (
             self.senders.stimulus(cycles)
-            | {stream.ready: flag_column(ready[:, port]) for port, stream in enumerate(outputs)}
-            | {"rst": flag_column(resets)}
+            | {stream.ready: narrow_column(ready[:, i]) for i, stream in enumerate(self.outputs)}
+            | {"rst": narrow_column(resets)}
         )
 
     def check(self, trace: Trace) -> Records:
@@ -52,16 +53,19 @@ class PortRig:
     def moved(self, trace: Trace) -> bool:
         return any(len(transfers(trace, stream)) for stream in self.pinout.streams)
 
+    def check_drained(self) -> None:
+        """Once nothing moves: every frame was sent, and has left or been counted."""
+        assert self.senders.idle, "An input stays blocked, though nothing leaves."
+        self.scoreboard.check_empty()
 
-class Rig(PortRig):
-    """Of the `switch` core."""
 
+class SwitchRig(PortRig):
     def __init__(self, switch: SwitchParameters, pinout: Pinout, rng: np.random.Generator) -> None:
         super().__init__(Contract.of(switch), without_bus(pinout), rng, switch.decision_period)
         self.switch = switch
 
 
-class CompiledRig(Rig):
+class CompiledRig(SwitchRig):
     """The compiled RTL, for long runs. `trace` is the latest."""
 
     trace: Trace
@@ -88,6 +92,5 @@ class CompiledRig(Rig):
             deliveries.append(self.run(queued + self.switch.buffer_beats + self.quiet_cycles))
             if not self.moved(self.trace):
                 break
-        assert self.senders.idle, "An input stays blocked, though nothing leaves."
-        self.scoreboard.check_empty()
+        self.check_drained()
         return np.concatenate(deliveries)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...fpga.trace import Trace, to_integers
-from ...hdl.switch.input_port import DROPS
+from ...hdl.switch.registers import DROPS
 from ..stimulus import Pinout
 from .taps import FRAME, Contract, Records, Tap
 

@@ -63,10 +63,6 @@ def random_pauses(rng: np.random.Generator, cycles: int, share: float) -> Intege
     return np.resize(paused, cycles).astype(np.int64)
 
 
-def flag_column(flags: ArrayLike) -> Column:
-    return np.asarray(flags, np.uint32)[:, None]
-
-
 class Senders:
     """The rows that each input has yet to play. They carry over from one run to the next.
 

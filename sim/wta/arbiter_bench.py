@@ -7,6 +7,7 @@ import numpy as np
 
 from ...fpga.trace import Trace, pack_fields, unpack_fields
 from ...hdl.wta.arbiter_parameters import ArbiterParameters, Level
+from ..columns import narrow_column
 from ..harness import Harness
 from ..streams import transfers
 from .arbiter_scoreboard import check_trace, random_requests
@@ -49,7 +50,7 @@ async def rivals_for_one_output_take_turns(dut: Any) -> None:
 
     trace = await bench.play(
         {
-            "rst": pack_fields(np.arange(cycles)[:, None] == 0, 1),
+            "rst": narrow_column(np.arange(cycles) == 0),
             "request_valid": steady(np.ones(1), 1),
             "request_level": steady(level, 2),
             "request_backlog": steady(level.sum(axis=1), parameters.backlog_bits),

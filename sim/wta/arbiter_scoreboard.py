@@ -4,9 +4,10 @@ import numpy as np
 
 from ...fpga.trace import Trace, pack_fields, unpack_fields
 from ...hdl.wta.arbiter_parameters import ArbiterParameters, Level
+from ..columns import narrow_column
 from ..kernels import Integers
 from ..streams import reset_spans
-from .arbiter import ArbiterModel
+from .arbiter import ArbiterModel, Grant
 
 
 def random_requests(
@@ -34,11 +35,11 @@ def random_requests(
     reset[rng.integers(0, cycles, resets)] = True
     stalls = rng.choice([1, 1, 0.5, 0.03], cycles // 100 + 1)[np.arange(cycles) // 100]
     return {
-        "rst": pack_fields(reset[:, None], 1),
-        "request_valid": pack_fields((rng.random(cycles) < varying(1, 1, 0.6))[:, None], 1),
+        "rst": narrow_column(reset),
+        "request_valid": narrow_column(rng.random(cycles) < varying(1, 1, 0.6)),
         "request_level": pack_fields(level.reshape(rows, -1), 2)[row],
         "request_backlog": pack_fields(backlog, parameters.backlog_bits)[row],
-        "grant_ready": pack_fields((rng.random(cycles) < stalls)[:, None], 1),
+        "grant_ready": narrow_column(rng.random(cycles) < stalls),
     }
 
 
@@ -50,7 +51,7 @@ def check_trace(parameters: ArbiterParameters, trace: Trace, *, compiled: bool =
 def _check_span(parameters: ArbiterParameters, trace: Trace, cycles: range, compiled: bool) -> int:
     model, ports = ArbiterModel(parameters, compiled=compiled), parameters.ports
     worked = decisions = 0
-    expected: dict[str, Integers] | None = None
+    expected: Grant | None = None
 
     def fields(name: str, cycle: int, bits: int, count: int = ports) -> Integers:
         return unpack_fields(trace[name][cycle : cycle + 1], bits, count)[0]
@@ -66,16 +67,16 @@ def _check_span(parameters: ArbiterParameters, trace: Trace, cycles: range, comp
         if expected is not None and trace["grant_ready"][cycle, 0]:
             sends = fields("grant_send", cycle, 1)
             port = np.where(sends, fields("grant_port", cycle, parameters.port_bits), -1)
-            expect("the grant", cycle, port.tolist(), expected["port"].tolist())
+            expect("the grant", cycle, port.tolist(), expected.port.tolist())
             expect(
-                "grant_low", cycle, fields("grant_low", cycle, 1).tolist(), expected["low"].tolist()
+                "grant_low", cycle, fields("grant_low", cycle, 1).tolist(), expected.low.tolist()
             )
             expected = None
         if ready:
             level = fields("request_level", cycle, 2, ports * ports).reshape(ports, ports)
             grant = model.decide(level, fields("request_backlog", cycle, parameters.backlog_bits))
             check_legal(parameters, level, grant.port)
-            expected, worked, decisions = grant._asdict(), 0, decisions + 1
+            expected, worked, decisions = grant, 0, decisions + 1
     return decisions
 
 

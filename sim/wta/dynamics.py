@@ -9,12 +9,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..kernels import Integers, kernel
+from ..study.statistics import Floats
 from .set_arrays import SetArrays, empty_sets, take_room
-
-Floats = NDArray[np.float64]
 
 _SATURATED = 2.0
 """Beyond this, tanh is within 4% of ±1."""

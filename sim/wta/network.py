@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from ...hdl.parameters import ParameterError
 from ...hdl.wta.constraints import Constraints
 from ..kernels import runner
-from .dynamics import Circuit, Floats, has_settled, integrate
+from ..study.statistics import Floats
+from .dynamics import Circuit, has_settled, integrate
 from .set_arrays import set_arrays
 
 _LONGEST_SETTLING = 200

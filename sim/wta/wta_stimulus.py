@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...fpga.trace import Column, Trace, to_column
+from ...fpga.trace import Trace, pack_fields
 from ...hdl.wta.wta_parameters import WtaParameters
+from ..columns import narrow_column
 
 _SPELL = 24
 """Cycles for which the kind of traffic stays the same."""
@@ -15,15 +16,15 @@ def steady_stimulus(parameters: WtaParameters, masks: ArrayLike, priorities: Arr
     masks = np.pad(np.asarray(masks, np.int64), [(1, 0), (0, 0)])
     running = np.arange(len(masks)) > 0
     stimulus = {
-        "rst": _flags(~running),
-        "request_valid": _flags(running),
-        "request_mask": _packed(masks, 1),
-        "winners_ready": _flags(running),
+        "rst": narrow_column(~running),
+        "request_valid": narrow_column(running),
+        "request_mask": pack_fields(masks, 1),
+        "winners_ready": narrow_column(running),
     }
     if parameters.priority_bits:
         rows = np.zeros_like(masks)
         rows[1:] = priorities
-        stimulus["request_priority"] = _packed(rows, parameters.priority_bits)
+        stimulus["request_priority"] = pack_fields(rows, parameters.priority_bits)
     return stimulus
 
 
@@ -46,12 +47,3 @@ def random_stimulus(
     stimulus["winners_ready"][1:, 0] = rng.random(cycles - 1) < spells(0.1, 0.6, 1, 1)
     stimulus["rst"][rng.integers(1, cycles, resets)] = 1
     return stimulus
-
-
-def _flags(values: np.ndarray) -> Column:
-    return values.astype(np.uint32)[:, None]
-
-
-def _packed(rows: np.ndarray, bits: int) -> Column:
-    words = (sum(value << bits * i for i, value in enumerate(row)) for row in rows.tolist())
-    return to_column(words, bits * rows.shape[1])

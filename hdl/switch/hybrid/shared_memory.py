@@ -17,7 +17,8 @@ class SharedMemory(wiring.Component):
     """Does one `store` or one `fetch` a cycle, on `queue`. It shows in `levels` two cycles later.
 
     The caller stores only while there is room, and fetches only from a queue that has cells. A run
-    of fetches names each queue at most once, and has an idle cycle before it and two after.
+    of fetches has an idle cycle before it and two after, and one queue's fetches are at least four
+    cycles apart. No store comes in the first two cycles after reset.
     """
 
     store: Signal

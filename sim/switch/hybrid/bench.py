@@ -23,7 +23,6 @@ class _Bench(BenchRig, HybridRig):
     def __init__(self, dut: Any) -> None:
         self.harness = harness = Harness(dut)
         super().__init__(cast(HybridParameters, harness.parameters), harness.pinout, harness.rng)
-        self.cycles, self.ports = harness.cycles, range(self.hybrid.ports)
 
     def send(self, drivers: AxiPorts, cycles: int) -> None:
         for source in drivers.sources:
@@ -91,6 +90,6 @@ async def a_stalled_output_leaves_room_for_the_others(dut: Any) -> None:
     cycles = (cells + 12) * hybrid.slot_cycles
     trace = await bench.harness.play(bench.stimulus(cycles, ready))
     bench.check(trace)
-    passed = len(transfers(trace, bench.pinout.streams[hybrid.ports + hybrid.banyans]))
+    passed = len(transfers(trace, bench.outputs[hybrid.banyans]))
     assert passed == cells // 4 + 1, f"Only {passed} cells got past the stalled output."
     await bench.drain(lambda cycles: bench.play(cycles, ready_after_valid=True))

@@ -25,8 +25,7 @@ def run(switch):
         scoreboard.check_empty()
 
     check()
-    output = next(stream for stream in rig.pinout.streams if not stream.is_input)
-    return rig.trace, transfers(rig.trace, output), check
+    return rig.trace, transfers(rig.trace, rig.outputs[0]), check
 
 
 @pytest.mark.parametrize("field", ["tdata", "tkeep", "tlast", "tuser", "tid", "tdest", "tvalid"])

@@ -40,8 +40,7 @@ class Rig(HybridRig):
         self.run(100)
         while self.moved(self.trace):
             self.run(100)
-        assert self.senders.idle
-        self.scoreboard.check_empty()
+        self.check_drained()
 
 
 @pytest.mark.parametrize("hybrid", SIZES, ids=lambda p: str(p.ports))
