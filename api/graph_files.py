@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from math import isnan, nan
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ _LONGITUDE, _LATITUDE = ("longitude", "lon", "long", "lng"), ("latitude", "lat")
 _LINK_NAMES = {name: tuple(map(plain_heading, names)) for name, names in HEADINGS.items()}
 _GML_LIST = re.compile(r'"[^"]*"|#.*|\b(graph|node|edge)\s*\[')
 """Strings and comments match too, so that nothing within them does."""
+_plain_name = lru_cache(plain_heading)
 _AGAIN = "Correct it, or export it again."
 
 Attributes = Mapping[str, Any]
@@ -115,7 +117,7 @@ def _draft(
 
 
 def _by_plain_name(attributes: Attributes) -> Attributes:
-    return {plain_heading(k): v for k, v in attributes.items() if v is not None and str(v).strip()}
+    return {_plain_name(k): v for k, v in attributes.items() if v is not None and str(v).strip()}
 
 
 def _id(path: Path, value: Any) -> str:

@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
@@ -70,7 +69,6 @@ def has_plain_points(separator: str) -> bool:
     return separator != ";"
 
 
-@lru_cache(maxsize=1024)
 def plain_heading(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 

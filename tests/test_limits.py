@@ -1,5 +1,6 @@
 """Every limit of size: what is beyond it is refused before any work, and the manual states it."""
 
+import gc
 import re
 import subprocess
 from collections.abc import Callable
@@ -274,6 +275,7 @@ def test_at_a_limit_the_work_starts(capsys, monkeypatch, limit):
 def test_what_is_too_large_as_a_whole_is_refused(refusal, line, named, page, stated):
     assert named in refusal(line)
     assert states(page, stated)
+    gc.collect()  # A refused core warns when it is freed.
 
 
 def receive(count):

@@ -4,8 +4,9 @@ import pytest
 from neuroswitch.api import queue
 from neuroswitch.sim.queue.arrivals import RandomTraffic
 from neuroswitch.sim.queue.links import Sharing
-from neuroswitch.sim.queue.parameters import ARRIVALS, QueueParameters
+from neuroswitch.sim.queue.parameters import QueueParameters
 from neuroswitch.sim.queue.patterns import flow_rates
+from neuroswitch.sim.queue.traffic_parameters import ARRIVALS
 
 RATES = [[0.5, 0.2, 0, 0.1], [0, 0, 0, 0], [0.01, 0, 0.3, 0], [0, 0.9, 0, 0]]
 
