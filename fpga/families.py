@@ -52,7 +52,11 @@ ECP5 = Family(
     synthesis="synth_ecp5",
     # Wide multiplexers cost many more LUTs and gain little speed.
     synthesis_options="-nowidelut",
-    before_synthesis=(),
+    # Yosys's own script, but with `-t`, which maps each register's logic as shallow as it can be.
+    # Otherwise ABC saves LUTs by deepening every path to match the worst, blind to long wires.
+    before_synthesis=(
+        "scratchpad -set abc9.script +&scorr;&sweep;&dc2;&dch,-f,-r;&if,{W},-t;&mfs",
+    ),
     cells={
         "LUT4": ("lut4", 1),
         "CCU2C": ("lut4", 2),
