@@ -14,7 +14,7 @@ from amaranth.utils import ceil_log2
 
 from .pipeline import delay, named, register, stage
 
-_BITS_COMPARED_IN_A_CYCLE = 16
+_BITS_COMPARED_IN_A_CYCLE = 8
 
 
 class Term(NamedTuple):
@@ -94,6 +94,11 @@ def equal(m: Module, a: Value, b: Value, name: str) -> Value:
     step = _BITS_COMPARED_IN_A_CYCLE
     parts = Cat(a[i : i + step] == b[i : i + step] for i in range(0, len(a), step))
     return register(m, parts, name).all()
+
+
+def exceeds(a: Value, b: Value) -> Value:
+    """a > b as a borrow. For `>`, Yosys builds a slower test of equality beside the carry chain."""
+    return (b - a)[-1]
 
 
 def fit(value: Value, width: int) -> Value:

@@ -42,8 +42,7 @@ def _clear(m: Module, count: Signal, clear: Value | None) -> None:
 def occupancy(m: Module, capacity: int, enter: Value, leave: Value, name: str) -> Signal:
     """A count of items as a thermometer code: bit i is set while more than i are held."""
     more_than = Signal(capacity, name=name)
-    with m.If(enter & ~leave):
-        m.d.sync += more_than.eq(Cat(1, more_than[:-1]))
-    with m.Elif(leave & ~enter):
-        m.d.sync += more_than.eq(more_than[1:])
+    # No clock enable, since `leave` often comes late.
+    entered = more_than | Mux(enter, Cat(1, more_than), 0)
+    m.d.sync += more_than.eq(entered[1:] | Mux(leave, 0, entered))
     return more_than

@@ -71,6 +71,7 @@ class Learner(wiring.Component):
             step.surplus.eq(threshold.surplus),
             step.deficit.eq(threshold.deficit),
             step.scale.eq(threshold.scale),
+            step.scale_bytes.eq(threshold.scale_bytes),
             update.valid.eq(delay_flag(m, self.valid, start, "valid")),
             update.lesson.eq(delay(m, self.lesson, start, "lesson")),
             update.punished.eq(punished),

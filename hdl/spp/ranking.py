@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..arithmetic import fit
+from ..arithmetic import exceeds, fit
 from ..pipeline import delay_flag, named, register
 from .parameters import SppParameters
 
@@ -72,6 +72,6 @@ class Ranker(wiring.Component):
         """The best two of two podiums, of which `low` has the lower ports."""
         if high is None:
             return low
-        high_wins = Cat(high.best, Mux(high.second.q > low.best.q, high.second, low.best))
-        low_wins = Cat(low.best, Mux(high.best.q > low.second.q, high.best, low.second))
-        return self._podium(Mux(high.best.q > low.best.q, high_wins, low_wins))
+        high_wins = Cat(high.best, Mux(exceeds(high.second.q, low.best.q), high.second, low.best))
+        low_wins = Cat(low.best, Mux(exceeds(high.best.q, low.second.q), high.best, low.second))
+        return self._podium(Mux(exceeds(high.best.q, low.best.q), high_wins, low_wins))

@@ -11,7 +11,7 @@ from ..pipeline import register, stage
 from .formats import FRACTION_BITS, SURPRISE_BITS, SURPRISE_GAIN
 from .parameters import SppParameters
 
-_TABLE_PARTS = 4
+_TABLE_PARTS = 8
 
 
 class LearningStep(wiring.Component):
@@ -24,6 +24,7 @@ class LearningStep(wiring.Component):
     surplus: Signal
     deficit: Signal
     scale: Signal
+    scale_bytes: Signal
     step: Signal
 
     def __init__(self, parameters: SppParameters) -> None:
@@ -34,6 +35,7 @@ class LearningStep(wiring.Component):
                 "surplus": In(signed(bits + 1)),
                 "deficit": In(signed(bits + 1)),
                 "scale": In(bits),
+                "scale_bytes": In(bits // 8),
                 "step": Out(parameters.formats.step_bits),
             }
         )
@@ -59,7 +61,7 @@ class LearningStep(wiring.Component):
         padded = distance.shift_left(SURPRISE_BITS)
         starts = range(0, len(self.scale), 8)
         scale_bytes = [self.scale[start : start + 8] for start in starts]
-        top_byte = _highest(Cat(byte.any() for byte in scale_bytes))
+        top_byte = _highest(self.scale_bytes)
         coarse = stage(
             m,
             "coarse",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth.hdl import Const, Module, Mux, Signal, signed
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -16,8 +16,9 @@ class Threshold(wiring.Component):
     """Compares a reward R with its entry's T, then moves T toward R.
 
     `schedule.threshold` cycles after a lesson, `surplus` is R − T, `deficit` is T − R, and
-    `scale` is R | T, which has the top bit of the larger. `updated`, the new T, follows a cycle
-    later. While `inert`, both differences are 0, and a fresh entry's T is `given`.
+    `scale` is R | T, which has the top bit of the larger; `scale_bytes` marks those that are not 0.
+    `updated`, the new T, follows a cycle later. While `inert`, both differences are 0, and a fresh
+    entry's T is `given`.
     """
 
     valid: Signal
@@ -25,6 +26,7 @@ class Threshold(wiring.Component):
     surplus: Signal
     deficit: Signal
     scale: Signal
+    scale_bytes: Signal
     updated: Signal
     inert: Signal
     given: Signal
@@ -39,6 +41,7 @@ class Threshold(wiring.Component):
                 "surplus": Out(signed(bits + 1)),
                 "deficit": Out(signed(bits + 1)),
                 "scale": Out(bits),
+                "scale_bytes": Out(bits // 8),
                 "updated": Out(bits),
             }
             | ({"inert": In(1), "given": In(bits)} if parameters.registers else {})
@@ -68,12 +71,14 @@ class Threshold(wiring.Component):
         ]
 
         reward, threshold = delay(m, reward, schedule.read, "reward"), ram.word
+        scale = reward | threshold
         compared = stage(
             m,
             "compared",
             surplus=reward - threshold,
             deficit=threshold - reward,
-            scale=reward | threshold,
+            scale=scale,
+            scale_bytes=Cat(scale.word_select(byte, 8).any() for byte in range(bits // 8)),
             threshold=threshold,
         )
         if self.parameters.registers:
@@ -84,6 +89,7 @@ class Threshold(wiring.Component):
             self.surplus.eq(compared.surplus),
             self.deficit.eq(compared.deficit),
             self.scale.eq(compared.scale),
+            self.scale_bytes.eq(compared.scale_bytes),
             self.updated.eq(register(m, moved[:bits], "moved")),
             ram.new_word.eq(self.updated),
             ram.write.eq(delay_flag(m, self.valid, written, "valid")),

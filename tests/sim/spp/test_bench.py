@@ -57,7 +57,7 @@ def quick(*fault):
     ("parameters", "module", "old", "new"),
     [
         quick(
-            CAM, SPP + "ranking", "Mux(high.best.q > low.best.q", "Mux(high.best.q >= low.best.q"
+            CAM, SPP + "ranking", "exceeds(high.best.q, low.best.q)", "high.best.q >= low.best.q"
         ),
         quick(CAM, SPP + "table.cam", "not_ahead | Cat(0, not_ahead[:-1]) & move", "not_ahead"),
         quick(HASHED, SPP + "table.hashed", "Mux(same_key, written, 0)", "0"),
