@@ -53,6 +53,7 @@ def synth(
     """
     core, target = core_of(parameters), find_board(board)
     require_seeds(seeds)
+    target.require_leds()
     if output is not None:
         publish(output, {})
 

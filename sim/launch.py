@@ -16,6 +16,7 @@ from cocotb_tools.runner import get_runner
 
 from ..fpga.cache import cached_file
 from ..fpga.tools import find_program
+from .icarus import with_ram_loops
 
 DESIGN_FILE = "design.v"
 _TIMESCALE = ("1ns", "1ps")
@@ -57,7 +58,10 @@ def launch(
 
 def _built(simulator: str, top: str, waves: bool) -> bytes:
     """What the simulator compiles the design to, from the cache if it has done so before."""
-    layout, verilog = SIMULATORS[simulator], Path(DESIGN_FILE).read_bytes()
+    layout, verilog = SIMULATORS[simulator], Path(DESIGN_FILE).read_text(encoding="utf-8")
+    if simulator == "icarus":
+        verilog = with_ram_loops(verilog)
+        Path(DESIGN_FILE).write_text(verilog, encoding="utf-8")
 
     def build(folder: Path) -> bytes:
         get_runner(simulator).build(
@@ -69,12 +73,12 @@ def _built(simulator: str, top: str, waves: bool) -> bytes:
         )
         return (folder / layout.built.format(top=top)).read_bytes()
 
-    if b"`include" in verilog:  # The other file may have changed.
+    if "`include" in verilog:  # The other file may have changed.
         return build(Path("included"))
     # The result holds the paths of the simulator's libraries, and of cocotb's.
     programs = [find_program(name).resolve() for name in layout.programs]
     tools = [version("cocotb"), config.libs_dir, *((p, p.stat().st_mtime_ns) for p in programs)]
-    sources: list[str | bytes] = [repr([tools, top, waves, _TIMESCALE]), verilog]
+    sources = [repr([tools, top, waves, _TIMESCALE]), verilog]
     packed = cached_file("simulations", ".z", sources, lambda at: zlib.compress(build(at), 1))
     return zlib.decompress(packed.read_bytes())
 

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from amaranth.back import rtlil
+from amaranth.hdl import Instance, _ir
 
 from neuroswitch import api
 from neuroswitch.fpga.files import cache_folder
@@ -40,22 +40,24 @@ def work_of(tmp_path, monkeypatch):
         note, program = shlex.quote(str(starts)), shlex.quote(str(find_program(name)))
         (tmp_path / name).write_text(f'#!/bin/sh\necho {name} >> {note}\nexec {program} "$@"\n')
         (tmp_path / name).chmod(0o700)
-    folders = [str(tmp_path), *(str(find_program(name).parent) for name in ("vvp", "c++"))]
-    monkeypatch.setenv("PATH", os.pathsep.join([folders[0], *os.get_exec_path(), *folders[1:]]))
+    installed = [str(find_program(name).parent) for name in ("vvp", "verilator", "c++")]
+    monkeypatch.setenv("PATH", os.pathsep.join([str(tmp_path), *os.get_exec_path(), *installed]))
     monkeypatch.setenv("NEUROSWITCH_CACHE", "cache")
     monkeypatch.chdir(tmp_path)
-    start, convert = subprocess.Popen.__init__, rtlil.convert
+    start, emit = subprocess.Popen.__init__, _ir._emit_netlist
 
     def counted_start(process, command, *arguments, **options):
         done["bench" if "-m" in command else Path(command[0]).name] += "--version" not in command
         start(process, command, *arguments, **options)
 
-    def counted_convert(*arguments, **options):
-        done["elaboration"] += 1
-        return convert(*arguments, **options)
+    def counted_emit(netlist, design, **options):
+        # The small design that goes around a synthesized core has only an instance of it.
+        parts = {name: part for part, name, _ in design.fragment.subfragments}
+        done["elaboration"] += not isinstance(parts["core"], Instance)
+        emit(netlist, design, **options)
 
     monkeypatch.setattr(subprocess.Popen, "__init__", counted_start)
-    monkeypatch.setattr(rtlil, "convert", counted_convert)
+    monkeypatch.setattr(_ir, "_emit_netlist", counted_emit)
 
     def work_of(job):
         done.clear()
@@ -78,6 +80,7 @@ def work_of(tmp_path, monkeypatch):
 )
 def test_a_second_run_starts_no_compiler(work_of, name, compiler, again):
     result, work = work_of(JOBS[name])
+    assert not getattr(result, "failed", 0), result
     assert (work["elaboration"], work[compiler]) == (1, 1)
     assert work_of(JOBS[name]) == (result, again)
 

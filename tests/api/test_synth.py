@@ -36,6 +36,7 @@ def test_the_core_is_counted_alone_and_placed_whole(toy, tmp_path, monkeypatch):
     [
         ({"board": "ulx3s"}, "several sizes.*: ulx3s-12f, ulx3s-25f, ulx3s-45f, ulx3s-85f.$"),
         ({"board": "arty"}, "give one of: .*icebreaker"),
+        ({"board": "butterstick", "output": __file__}, "has no LED"),
         ({"board": "icebreaker", "seeds": 0}, "--seeds is 0"),
         ({"board": "icebreaker", "output": __file__}, "is a file"),
     ],
