@@ -60,7 +60,7 @@ def checked_batch(batch: Batch, key_bits: int) -> Batch:
         if count and column.dtype.kind not in "biu":
             raise NeuroswitchError(f"{kind}.{name} holds {column.dtype}; give whole numbers.")
     batch = type(batch)(*(np.ascontiguousarray(column, np.int64) for column in batch))
-    if np.any(np.diff(batch.cycle) <= 0):
+    if np.any(batch.cycle[1:] <= batch.cycle[:-1]):
         raise NeuroswitchError(f"{kind}.cycle must rise from row to row.")
     last_limb_bits = key_bits - LIMB_BITS * (limbs - 1)
     if not (_fit(batch.key, LIMB_BITS) and _fit(batch.key[:, -1], last_limb_bits)):
