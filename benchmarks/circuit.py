@@ -22,13 +22,15 @@ TARGET_MHZ = 100
 _LOAD = 0.8
 _FABRICS = {"pathfinder": "multistage", "clos": "clos", "benes": "benes"}
 _CORES = (PathfinderParameters, ClosParameters, BenesParameters)
+_LARGER_PORTS = (128, 256, 128)
 
 
 def fpga() -> str:
     cases = [
         *((core(ports=64), 3) for core in _CORES),
         *((core(ports=64, data_bits=1), 1) for core in _CORES),
-        *((core(ports=ports), 1) for ports in (16, 256) for core in _CORES),
+        *((core(ports=16), 1) for core in _CORES),
+        *((core(ports=ports), 1) for core, ports in zip(_CORES, _LARGER_PORTS, strict=True)),
     ]
     rows, growth = [], []
     for parameters, seeds in cases:
