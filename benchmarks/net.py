@@ -27,10 +27,22 @@ UNTUNED = ("atlanta", "france", "india35", "nobel-us", "norway", "polska")
 ROUTINGS = ("learned", "shortest", "ecmp", "q-routing", "paper")
 _PAIRS = 200
 _LARGE = "torus:25x30"
+_SPEED_CASES = (
+    ("sndlib/abilene", 2_000_000),
+    ("sndlib/germany50", 600_000),
+    ("gabriel/50/1", 60_000),
+    ("gabriel/500/1", 60_000),
+    (_LARGE, 60_000),
+)
 
 
 def _run(name: str, **parameters: Any) -> NetResult:
     return net(f"sndlib/{name}", NetParameters(**parameters))
+
+
+def with_equal_demands(network: Network) -> Network:
+    demands = network.demands
+    return replace(network, demands=demands._replace(rate=np.ones(len(demands.rate))))
 
 
 def _by_network(heading: Sequence[str], measure: Callable[[str], list[float]]) -> str:
@@ -127,8 +139,7 @@ def recovery() -> str:
     rows = []
     for name in TUNED:
         own = read_network(f"sndlib/{name}")
-        even = replace(own, demands=own.demands._replace(rate=np.ones(len(own.demands.rate))))
-        rows.append([name, "equal", *cells(_cut_busiest(even, "learned"))])
+        rows.append([name, "equal", *cells(_cut_busiest(with_equal_demands(own), "learned"))])
         rows.append([name, "its own", *cells(_cut_busiest(own, "learned"))])
     heading = ["network", "demands", "lost data", "not delivering again", "median, slots", "last"]
     return f"""## Recovery from a cut
@@ -141,26 +152,35 @@ show it that a route is dead, and some of SNDlib's demands send just a few in th
 
 
 def speed() -> str:
-    _run("abilene", slots=100)  # Compiling is left out of the times.
+    real = NetParameters(router_timing="real")
+    for options in (NetParameters(), real):  # Compiling is left out of the times.
+        net("sndlib/abilene", replace(options, slots=100))
+
+    def rate(network: Network, options: NetParameters, slots: int) -> tuple[int, str]:
+        start = time.process_time()
+        hops = study(network, replace(options, slots=slots)).packet_hops
+        return hops, f"{hops / (time.process_time() - start) / 1e6:.1f}"
+
     rows = []
-    cases = [("sndlib/abilene", 2_000_000), ("sndlib/germany50", 600_000), (_LARGE, 60_000)]
-    for name, slots in cases:
-        network, rates = read_network(name), []
-        for routing in ("learned", "shortest"):
-            start = time.process_time()
-            hops = study(network, NetParameters(routing=routing, slots=slots)).packet_hops
-            rates.append(f"{hops / (time.process_time() - start) / 1e6:.1f}")
-        rows.append([name, len(network.ids), f"{slots:,}", *rates])
+    for name, slots in _SPEED_CASES:
+        network = read_network(name)
+        hops, learned = rate(network, NetParameters(), slots)
+        _, shortest = rate(network, NetParameters(routing="shortest"), slots)
+        contended = rate(network, real, slots // 4)[1] if name.startswith("sndlib") else "-"
+        sizes = [len(network.ids), f"{slots:,}", f"{hops / 1e6:.1f}"]
+        rows.append([name, *sizes, learned, shortest, contended])
     script = f"from neuroswitch.api import net; net({_LARGE!r}); print({PEAK_KILOBYTES})"
     peak = int(
         subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout
     )
+    heading = ["network", "nodes", "slots", "million hops", "learned", "shortest", "real timing"]
     return f"""## The network model's speed
 
 `neuroswitch net NETWORK --routing R --slots S`: million packet-hops a second of processor time, on
-{machine()}. The target is 10. Most of the large network's time goes on its first random walks,
-which reach far more memory than the processor's cache holds.
+{machine()}. The target is 10. The hops are those of `learned`. The last column is `learned` with
+`--router-timing real`, over a quarter of the slots. A large network has more smart packets and
+acknowledgments, which cost more than data, and tables far larger than the processor's cache.
 
-{table(["network", "nodes", "slots", "learned", "shortest"], rows)}
+{table(heading, rows)}
 `neuroswitch net {_LARGE}` peaks at {peak / 2**20:.2f} GB; the target for 750 nodes is 2 GB.
 """

@@ -15,6 +15,16 @@ WORD = data.StructLayout({"bits": WORD_BITS, "last": 1})
 _IN_FLIGHT = 4
 
 
+def _address_bits(longest: int) -> int:
+    return ceil_log2(6 * longest + _IN_FLIGHT)
+
+
+def room_for(longest: int) -> tuple[int, int]:
+    """An acknowledgment, and a smart packet, are let in while a queue holds fewer words."""
+    space = (1 << _address_bits(longest)) - _IN_FLIGHT
+    return space - longest, space - 3 * longest
+
+
 class ControlQueue(wiring.Component):
     """Words can be read once committed, and until then `discard` takes them back.
 
@@ -46,7 +56,7 @@ class ControlQueue(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        bits = ceil_log2(6 * self._longest + _IN_FLIGHT)
+        bits = _address_bits(self._longest)
         ram = Ram(m, WORD.size, 1 << bits, "ram")
         names = ("written", "committed", "read", "held")
         written, committed, read, held = (Signal(bits, name=name) for name in names)
@@ -57,11 +67,11 @@ class ControlQueue(wiring.Component):
             m.d.sync += written.eq(written + 1)
             with m.If(self.commit):
                 m.d.sync += committed.eq(written + 1)
-        space = (1 << bits) - _IN_FLIGHT
+        ack_room, smart_room = room_for(self._longest)
         m.d.sync += [
             held.eq(written - read),
-            self.fits_ack.eq(held < space - self._longest),
-            self.fits_smart.eq(held < space - 3 * self._longest),
+            self.fits_ack.eq(held < ack_room),
+            self.fits_smart.eq(held < smart_room),
         ]
 
         fetched, advance = Signal(), ~self.words.valid | self.words.ready

@@ -63,11 +63,7 @@ class Journeys:
         return np.column_stack(sums).astype(np.int64)
 
     def aftermaths(self) -> dict[int, Integers]:
-        starts = sorted({event.slot for event in self._scenario.events})
-        ends = [*starts[1:], self._scenario.slots]
-        return {
-            start: self._aftermath(start, end) for start, end in zip(starts, ends, strict=False)
-        }
+        return {start: self._aftermath(start, end) for start, end in self._scenario.event_spans}
 
     def _aftermath(self, start: int, end: int) -> Integers:
         lost_at = self._latest(self._offered, self._lost & self._during(self._offered, start, end))

@@ -1,77 +1,17 @@
-"""The model's packets, queues and wires."""
+"""The model's output queues and wires."""
 
-from ...hdl.router.packet import MAP_START, Kind
-from ...hdl.switch.parameters import CHANGE_CYCLES, LONG_BEATS
+from ...hdl.router.packet import MAP_START
 from ..kernels import kernel
 from ..prng import next_random
-from ..router.hop import count_drop
-from ..router.records import NONE, Record, Records
+from ..router.hop import admit, count_drop
+from ..router.records import NONE, Record
+from .packets import DUMB, SMART, drop, pop, push
 from .state import FINE_BITS, LINK_DOWN, LINK_LOSS, QUEUE_FULL, State
 
-SMART, DUMB, ACK = int(Kind.SMART), int(Kind.DUMB), int(Kind.ACK)
 DATA, CONTROL = 0, 1
 CONTROL_PACKETS, RESERVED_FOR_ACKS = 32, 16
 """Control packets that may wait for an output, and the places that are closed to smart ones. The
 RTL counts words, and holds about as many of a usual length."""
-
-
-@kernel
-def push(packets: Records, queue: Record, index: int) -> None:
-    if queue.length:
-        packets[queue.last].next = index
-    else:
-        queue.first = index
-    queue.last = index
-    queue.length += 1
-
-
-@kernel
-def pop(packets: Records, queue: Record) -> int:
-    index = queue.first
-    queue.first = packets[index].next
-    queue.length -= 1
-    return index
-
-
-@kernel
-def new_packet(state: State, kind: int, demand: int, now: int) -> int:
-    """At its source."""
-    run = state.run[0]
-    index = run.free_packet
-    packet = state.packets[index]
-    run.free_packet = packet.next
-    run.free_packets -= 1
-    packet.kind, packet.demand, packet.link = kind, demand, NONE
-    packet.at = now
-    packet.guided = packet.last = packet.position = packet.delay = packet.loss = 0
-    return index
-
-
-@kernel
-def release(state: State, index: int) -> None:
-    run = state.run[0]
-    state.packets[index].next = run.free_packet
-    run.free_packet = index
-    run.free_packets += 1
-
-
-@kernel
-def count_loss(state: State, demand_index: int, cause: int, now: int) -> None:
-    demand = state.demands[demand_index]
-    demand.dropped += 1
-    state.drops[cause] += 1
-    if cause != QUEUE_FULL and cause != LINK_LOSS:
-        demand.lost_at = now
-
-
-@kernel
-def drop(state: State, index: int, cause: int) -> None:
-    packet, run = state.packets[index], state.run[0]
-    if packet.kind == DUMB:
-        count_loss(state, packet.demand, cause, packet.at)
-    run.smart_lost += packet.kind == SMART
-    run.acks_lost += packet.kind == ACK
-    release(state, index)
 
 
 @kernel
@@ -84,7 +24,7 @@ def draw(state: State) -> int:
 @kernel
 def schedule(state: State, index: int, slot: int) -> None:
     """Have a packet arrive in that slot."""
-    push(state.packets, state.wheel[slot & len(state.wheel) - 1], index)
+    push(state, state.wheel[slot & len(state.wheel) - 1], index)
 
 
 @kernel
@@ -101,7 +41,7 @@ def enqueue(state: State, index: int, link_index: int) -> None:
             count_drop(link, packet.at, settings.hello_cycles)
         drop(state, index, QUEUE_FULL if link.up else LINK_DOWN)
         return
-    push(state.packets, queue, index)
+    push(state, queue, index)
     if not link.busy:
         link.busy = 1
         state.busy_links[state.run[0].busy_links] = link_index
@@ -115,12 +55,52 @@ def beats_of(state: State, links_left: int) -> int:
 
 
 @kernel
-def _switched_cycles(state: State, packet: Record, link: Record, behind: int) -> int:
-    """A real output idles while it changes inputs, which it does for each packet until its queues
-    at all the inputs are long."""
-    beats = beats_of(state, packet.last - packet.position + 1)
-    short = behind * beats < LONG_BEATS * state.nodes[link.tail].ports
-    return beats + CHANGE_CYCLES * (short and behind > 0)
+def let_in(state: State, index: int) -> bool:
+    """Drops a packet whose link is down, or has brought too many smart packets."""
+    packet = state.packets[index]
+    if packet.link == NONE:
+        return True
+    link, interval = state.links[packet.link], state.settings[0].smart_interval
+    state.run[0].hops += 1
+    if link.up and (packet.kind != SMART or admit(link, packet.at, interval // link.width)):
+        return True
+    drop(state, index, LINK_DOWN)
+    return False
+
+
+@kernel
+def input_port(state: State, packet: Record) -> int:
+    """By which it came to its node. The local port follows the links'."""
+    node = state.nodes[packet.node]
+    return node.ports if packet.link == NONE else state.links[packet.link].reverse - node.first_link
+
+
+@kernel
+def follow_route(state: State, index: int) -> int:
+    """A data packet's next link, or NONE at its destination."""
+    packet = state.packets[index]
+    place = packet.position
+    packet.position, packet.beats = place + 1, beats_of(state, packet.last - place)
+    if place == packet.last:
+        return NONE
+    return state.nodes[packet.node].first_link + state.paths[index, place]
+
+
+@kernel
+def launch(state: State, index: int, link_index: int, time: int, entry: int) -> None:
+    """Send a packet once its link is free. It takes `time` in fine units, and arrives `entry`
+    cycles after its last beat."""
+    packet, link = state.packets[index], state.links[link_index]
+    link.free_at = max(link.free_at, packet.at << FINE_BITS) + time
+    link.control_sent += packet.kind != DUMB
+    link.data_sent += packet.kind == DUMB
+    packet.link, packet.node = link_index, link.head
+    packet.at = (link.free_at >> FINE_BITS) + link.delay + entry
+    if link.lossy and draw(state) < link.lossy:
+        drop(state, index, LINK_LOSS)
+    else:
+        slot = packet.at // state.settings[0].slot_cycles
+        schedule(state, index, max(state.run[0].slot + 1, slot))
 
 
 @kernel
@@ -135,20 +115,11 @@ def transmit(state: State) -> None:
         data, control = state.queues[link_index, DATA], state.queues[link_index, CONTROL]
         while link.free_at < slot_end and data.length + control.length:
             is_control = control.length > 0
-            index = pop(state.packets, state.queues[link_index, CONTROL if is_control else DATA])
-            packet = state.packets[index]
+            index = pop(state, state.queues[link_index, CONTROL if is_control else DATA])
             time = link.control_time if is_control else link.data_time
             if state.settings[0].payload and not is_control:
-                time = time * _switched_cycles(state, packet, link, data.length) // slot_cycles
-            link.free_at = max(link.free_at, packet.at << FINE_BITS) + time
-            link.control_sent += is_control
-            link.data_sent += not is_control
-            packet.link, packet.at = link_index, (link.free_at >> FINE_BITS) + link.delay
-            packet.at += state.settings[0].crossing
-            if link.lossy and draw(state) < link.lossy:
-                drop(state, index, LINK_LOSS)
-            else:
-                schedule(state, index, max(run.slot + 1, packet.at // slot_cycles))
+                time = time * state.packets[index].beats // slot_cycles
+            launch(state, index, link_index, time, state.settings[0].crossing)
         link.busy = data.length + control.length > 0
         state.busy_links[still_busy] = link_index
         still_busy += link.busy

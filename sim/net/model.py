@@ -6,11 +6,13 @@ from ..kernels import Integers, runner
 from ..router.agent import EMPTY
 from ..router.records import NONE
 from ..study.progress import Progress, silent
+from .contention.slots import advance_contended
 from .estimates import estimates_for
-from .links import DUMB
 from .measurements import Measurements, Totals
+from .packets import DUMB
+from .pool import with_more_packets
 from .scenario import Event, Scenario
-from .setup import first_state_of, with_more_packets
+from .setup import first_state_of
 from .slots import advance
 from .state import CAUSES, State
 
@@ -20,10 +22,10 @@ _CONTROL_COUNTS = ("smart_sent", "smart_lost", "acks_received", "acks_lost")
 def simulate(
     scenario: Scenario, progress: Progress = silent, compiled: bool = True
 ) -> Measurements:
-    state, step = first_state_of(scenario), runner(advance, compiled)
+    state = first_state_of(scenario)
+    step = runner(advance_contended if scenario.timing.contended else advance, compiled)
     samples, aftermaths = [Totals(0, 0, 0, 0, 0)], {}
-    event_slots = sorted({event.slot for event in scenario.events})
-    ends = dict(zip([*event_slots[1:], scenario.slots], event_slots, strict=False))
+    ends = {end: start for start, end in scenario.event_spans}
     warm = _tallies(scenario, state)
     for end, slots, demands in scenario.offers():
         progress(f"Simulating {scenario.routing} routing", int(state.run[0].slot), scenario.slots)
@@ -128,10 +130,10 @@ def _aftermath(state: State, since: int) -> Integers:
 
 def _in_flight(state: State) -> int:
     """By walking every list, so that a packet that has slipped out of them all is missed."""
-    kinds, following = state.packets["kind"].tolist(), state.packets["next"].tolist()
+    kinds, following = state.packets["kind"].tolist(), state.following.tolist()
     count = int(state.nodes["waiting"].sum())
-    for lists in (state.wheel, state.queues):
-        for index, _, length in lists[lists["length"] > 0].tolist():
+    for lists in (state.wheel, state.queues, state.switch_queues):
+        for index, _, length, _ in lists[lists["length"] > 0].tolist():
             for _ in range(length):
                 count += kinds[index] == DUMB
                 index = following[index]

@@ -8,13 +8,14 @@ from ...hdl.router.packet import HOP
 from ...hdl.router.parameters import RouterParameters
 from ...hdl.router.rules import ALERT_ACKS, ROUTE_SLOTS
 from ...hdl.spp import SppParameters
-from ..spp.learning import entry_size
+from ..spp.learning import STRIDE
 from ..topology.bounds import shortest_path_loads
 from ..topology.network import Network
 from .events import read_events, read_flow
 from .links import CONTROL_PACKETS
 from .parameters import USUAL_LOAD, NetParameters
 from .scenario import LEARNING, Event, Scenario
+from .state import SPARE_ROWS
 from .timing import Timing, control_beats, router_timing
 
 _USUAL = RouterParameters()
@@ -152,8 +153,8 @@ def _check_tables(network: Network, routing: str, routers: RouterParameters) -> 
                 "or give --routing shortest, ecmp or q-routing."
             )
         flows = np.minimum(np.bincount(network.demands.source), routers.destinations).sum()
-        words = sum(entry_size(ports) + 3 for ports in network.degrees.tolist())
-        table_bytes = 8 * words * routers.entries + flows * ROUTE_SLOTS * (routers.hop_limit + 16)
+        words = STRIDE * int((network.degrees + SPARE_ROWS).sum())
+        table_bytes = 4 * words * routers.entries + flows * ROUTE_SLOTS * (routers.hop_limit + 16)
     if table_bytes > _MOST_TABLE_BYTES:
         fewer = "fewer --entries or --destinations" if routing in LEARNING else "fewer links"
         raise ParameterError(

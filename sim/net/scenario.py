@@ -69,6 +69,11 @@ class Scenario:
         """A data packet has a beat for each cycle of its slot."""
         return self.routers.queue_beats // self.slot_cycles
 
+    @property
+    def event_spans(self) -> list[tuple[int, int]]:
+        """From each slot that has events to the next, or to the end."""
+        return list(pairwise([*sorted({event.slot for event in self.events}), self.slots]))
+
     @cached_property
     def sample_slots(self) -> list[int]:
         """After so many slots, an engine notes its totals."""

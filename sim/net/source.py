@@ -1,10 +1,11 @@
 """Where data enters the model: each node's local queue, and the agent at its head."""
 
-from ..kernels import kernel
+from ..kernels import Integers, kernel
 from ..router import agent
 from ..router.records import NONE, Record
 from .control import visit
-from .links import DUMB, SMART, beats_of, count_loss, new_packet, schedule
+from .links import beats_of, schedule
+from .packets import DUMB, SMART, count_loss, new_packet
 from .state import LEARNED, NO_ROUTE, SOURCE_FULL, State
 
 _PACKETS_AT_ONCE = 3
@@ -12,7 +13,17 @@ _PACKETS_AT_ONCE = 3
 
 
 @kernel
-def offer(state: State, demand_index: int, now: int) -> None:
+def take_offers(state: State, slots: Integers, demands: Integers, used: int) -> int:
+    """Those of this slot, from number `used` on. Returns how many have then been used."""
+    slot = state.run[0].slot
+    while used < len(slots) and slots[used] == slot:
+        _offer(state, demands[used], slot * state.settings[0].slot_cycles)
+        used += 1
+    return used
+
+
+@kernel
+def _offer(state: State, demand_index: int, now: int) -> None:
     demand, room = state.demands[demand_index], state.local_queues.shape[1]
     node = state.nodes[demand.source]
     demand.offered += 1
@@ -28,15 +39,20 @@ def offer(state: State, demand_index: int, now: int) -> None:
 
 
 @kernel
-def serve_sources(state: State, now: int) -> bool:
+def serve_sources(state: State) -> bool:
     """Send what may go in this slot. Returns False if it stopped for want of free packets."""
     run, place = state.run[0], 0
+    now = run.slot * state.settings[0].slot_cycles
     while place < run.busy_nodes:
         node, queue = (
             state.nodes[state.busy_nodes[place]],
             state.local_queues[state.busy_nodes[place]],
         )
-        while node.waiting and node.sends_at < now + state.settings[0].slot_cycles:
+        while (
+            node.waiting
+            and node.looks_at <= now
+            and node.sends_at < now + state.settings[0].slot_cycles
+        ):
             if run.free_packets < _PACKETS_AT_ONCE:
                 return False
             if not _serve(state, node, queue[node.first_waiting], now):
@@ -63,9 +79,12 @@ def _serve(state: State, node: Record, head: Record, now: int) -> bool:
         flow_index = _claim_flow(state, node, head.demand, now)
         slot = _consult_agent(state, node, flow_index, now)
         if slot == NONE:
-            if state.flows[flow_index].given_up:
+            flow = state.flows[flow_index]
+            if flow.given_up:
                 count_loss(state, head.demand, NO_ROUTE, now)
-            return state.flows[flow_index].given_up > 0
+            else:
+                node.looks_at = agent.next_look(node, flow, state.settings[0].timeout_cycles)
+            return flow.given_up > 0
     index = new_packet(state, DUMB, head.demand, now)
     state.packets[index].born, state.packets[index].sequence = head.born, head.sequence
     if slot != NONE:
@@ -128,11 +147,9 @@ def _send_smart(state: State, demand_index: int, guided_slot: int, now: int) -> 
 
 @kernel
 def _copy_route(state: State, index: int, slot: int) -> None:
-    """Write the links of one of its flow's routes into a packet's map."""
-    demand = state.demands[state.packets[index].demand]
-    node, hops = demand.source, 0
-    while node != demand.destination:
-        link = state.nodes[node].first_link + state.routes[demand.flow, slot, hops]
-        node, hops = state.links[link].head, hops + 1
-        state.maps[index, hops].link = link
-    state.packets[index].last = hops
+    """Give a packet one of its flow's routes."""
+    packet = state.packets[index]
+    flow = state.demands[packet.demand].flow
+    packet.last = state.route_hops[flow, slot]
+    for hop in range(packet.last):
+        state.paths[index, hop] = state.routes[flow, slot, hop]

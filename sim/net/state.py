@@ -1,12 +1,12 @@
 """Everything that the model of a network holds, as arrays for kernels."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels import Integers
-from ..router.records import Records, record_type
+from ..router.records import Records, mixed_record_type, record_type
 
 LEARNED, FIXED, SPRAYED, Q_ROUTING = range(4)
 """How data finds its way: by its source's route, or hop by hop from `State.estimates`."""
@@ -17,18 +17,29 @@ QUEUE_FULL, LINK_DOWN, LINK_LOSS, NO_ROUTE, SOURCE_FULL, EXPIRED = range(len(CAU
 SETTINGS = record_type(
     "method slot_cycles queue_packets local_cycles hop_limit "
     "hello_cycles timeout_cycles smart_interval tick_shift reward_shift delay_weight loss_weight "
-    "crossing agent probe entry payload shortest_wire adaptive pair_key address_bits"
+    "contended crossing agent probe entry payload shortest_wire adaptive pair_key address_bits "
+    "queue_beats ack_room smart_room"
 )
 RUN = record_type(
-    "slot free_packet free_packets random busy_links busy_nodes hops "
-    "smart_sent smart_lost acks_received acks_lost"
+    "slot free_packet free_packets random busy_links busy_nodes busy_switches busy_controllers "
+    "hops smart_sent smart_lost acks_received acks_lost"
 )
 """`free_packet` heads a list of `free_packets`. `random` is for what no router decides."""
 
-PACKET = record_type("next kind guided slot demand link at born sequence last position delay loss")
-"""`next` links it into one list. It came by `link`, at cycle `at`. Its map ends at `last`."""
+LINE_BYTES = 64
+"""Of the processor's cache. Arrays of records start on a line, and a packet fills one."""
 
-LIST = record_type("first last length")
+PACKET = mixed_record_type(
+    LINE_BYTES,
+    int64="at born sequence delay",
+    int32="demand link beats",
+    int16="node source destination last position loss",
+    int8="kind guided slot",
+)
+"""It comes to `node` by `link` at `at`. Its map ends at `last`."""
+
+LIST = record_type("first last length beats")
+"""Only the queues of a switch or a controller count their `beats`."""
 WAITING = record_type("demand born sequence")
 """Data in a local queue, which takes no packet from the pool until it leaves."""
 
@@ -41,11 +52,25 @@ It loses a packet if 32 random bits are below `lossy`."""
 FINE_BITS = 10
 """A link's two times and `free_at` are in 2^-10 cycles, which keeps a fast link's rate exact."""
 
-NODE = record_type(
-    "first_link ports link_up first_flow flows next_flow first_row "
-    "first_waiting waiting held_since asked_at gave_up_at sends_at delivers_at"
+NODE = mixed_record_type(
+    2 * LINE_BYTES,
+    int64="first_link ports link_up first_row waiting sends_at looks_at first_waiting "
+    "first_flow flows next_flow held_since asked_at gave_up_at delivers_at",
 )
-"""Its links are numbered from `first_link`, by port."""
+"""Its links are numbered from `first_link`, by port. A held packet is left until `looks_at`."""
+
+SWITCH = record_type(
+    "first_link ports first_port first_queue decides_at asking granted connected promised fed"
+)
+"""No packet asks before `decides_at`. The rest have a bit for each port: the inputs that are
+`asking`, have been `granted` an output or are `connected`, and the outputs `promised` or `fed`."""
+PORT = record_type(
+    "waiting target started_at ends_at resumed next_target granted_at beats promised_at free_at"
+)
+"""Of a switch. As an input, it has packets `waiting` for some outputs, a connection to `target` and
+a grant of `next_target`. As an output, it has `beats` waiting for it at all the inputs."""
+CONTROLLER = record_type("first_port waiting last_served free_at lookup_cycles")
+"""`waiting` has a bit for each input."""
 
 DEMAND = record_type(
     "source destination flow offered delivered dropped delay newest reordered lost_at delivered_at"
@@ -53,14 +78,30 @@ DEMAND = record_type(
 """`flow` is its place in `State.flows` while it has one. `newest` is the last sequence seen."""
 
 
+SPARE_ROWS = 2
+"""Of an entry in `Tables`: one for its key and `rewarded_at`, and one for its threshold."""
+
+
+def new_records(kind: np.dtype[Any], shape: int | tuple[int, ...], **values: Any) -> Records:
+    spacious = np.zeros(np.prod(shape) * kind.itemsize + LINE_BYTES, np.uint8)
+    records: Records = np.ndarray(shape, kind, spacious, -spacious.ctypes.data % LINE_BYTES)
+    for name, value in values.items():
+        records[name] = value
+    return records
+
+
 class Tables(NamedTuple):
-    """The fields of every router's `Table`, stacked. `rules` has a record for each router."""
+    """The fields of every router's `Table`, stacked. `rules` has a record for each router.
+
+    The next three are views of one array, in which a key, its `rewarded_at` and its entry lie side
+    by side. Their rows overlap, so that each router's entries are only as wide as its ports need:
+    from its `first_row`, an entry takes a row for each port and `SPARE_ROWS` more.
+    """
 
     rules: Records
-    keys: Integers
+    keys: Records
     rewarded_at: Integers
-    rows: Integers
-    """Overlapping rows, so that each router's entries are only as wide as its ports need."""
+    entries: Records
     byte_hashes: Integers
     updates: Integers
     random: Integers
@@ -73,10 +114,16 @@ class State(NamedTuple):
     run: Records
     nodes: Records
     links: Records
+    heads: NDArray[np.int16]
+    """Of the links again, so that those of one node lie together."""
     demands: Records
     packets: Records
+    following: NDArray[np.int32]
+    """Each packet is in one list, and this is the next in it."""
     maps: Records
-    """By packet and place."""
+    """By smart packet or acknowledgment, and place."""
+    paths: NDArray[np.uint8]
+    """By data packet or guided one, the ports to take."""
     visited: Integers
     """By smart packet, a bit for each node in its map, which saves searching the map."""
     wheel: Records
@@ -85,13 +132,25 @@ class State(NamedTuple):
     """By link: data, and then control packets."""
     local_queues: Records
     """A ring for each node."""
+    switches: Records
+    """These seven are empty unless the routers are `contended`."""
+    controllers: Records
+    ports: Records
+    """By node and port, from `first_port`, with the local one last."""
+    control_queues: Records
+    """By port, as an input."""
+    switch_queues: Records
+    """By node, input and output, from `first_queue`."""
+    busy_switches: Integers
+    busy_controllers: Integers
     busy_links: Integers
     busy_nodes: Integers
     flows: Records
     flow_demands: Integers
     costs: Integers
     routes: NDArray[np.uint8]
-    """By flow and slot, the ports to take. A route ends where it reaches the destination."""
+    """By flow and slot, the ports to take."""
+    route_hops: NDArray[np.uint8]
     tables: Tables
     estimates: NDArray[np.float32]
     """By destination and link, the cost of going that way, for the routings that do not learn."""

@@ -18,29 +18,67 @@ INPUT_CYCLES = 7
 """The part of a crossing that a packet from the local port is spared."""
 _SHORTEST_WIRE = 16
 
+DECISION_PERIOD = RouterParameters().switch.decision_period
+GRANT_CYCLES = RouterParameters().switch.arbiter.decision_cycles + 1
+"""From a request to the switch's arbiter until its ports are reserved."""
+READ_CYCLES = 11
+"""From the start of a read to its first beat on the link."""
+CHANGE_GAP = 5
+"""From the end of one connection's last read to the start of the next connection."""
+SETTLE_CYCLES = 4
+"""By which the scheduler's view of an input lags behind the input."""
+OUTPUT_ROOM = 7
+"""Beats that may back up in an output's FIFO before it stalls the read."""
+RESUME_CYCLES = 8 + 3 + DECISION_PERIOD // 2 + GRANT_CYCLES + READ_CYCLES - 16
+"""For which a link then idles: the stall is noticed, the input lets go, and it asks, is granted
+and reads again, while the FIFO's 16 beats go out."""
+
+CONTROL_ENTRY = 5
+"""From a control packet's last beat in until the controller can take it."""
+LOADING_CYCLES = 3
+"""That the controller spends on every packet, besides one for each beat in and each beat out."""
+TURNING_CYCLES = 3
+"""For each entry of the acknowledgment that it builds."""
+CONTROL_EXIT = 5
+"""From the controller's first beat out to that beat on the link."""
+
 
 class Timing(NamedTuple):
     """In cycles. They are all 0 for ideal routers."""
 
+    contended: bool = False
+    """Whether packets queue for each router's switch and its controller."""
     crossing: int = 0
+    """From a packet's last beat in until it asks the switch or, with no switch, can leave."""
     agent: int = 0
     probe: int = 0
     entry: int = 0
-    """From the agent's last beat to the first beat out."""
+    """As `crossing`, from the agent's last beat."""
     payload: int = 0
     """A packet also has a beat for each word of its head, which shrinks at every hop."""
     shortest_wire: int = 0
 
 
 def router_timing(network: Network, slot_cycles: int) -> Timing:
-    """A payload is as long as lets the average packet take a slot on a link."""
-    crossing = LEAST_CROSSING + RouterParameters().switch.decision_period // 2
+    """A payload is as long as lets the average packet take a slot on a link.
+
+    Where the RTL cannot form the network, there is no switch to model, only its idle crossing.
+    """
+    narrow = network.degrees.max() <= RouterParameters.most("ports")
+    contended = bool(narrow and np.all(network.capacity == 1))
+    crossing = LEAST_CROSSING + (-GRANT_CYCLES - READ_CYCLES if contended else DECISION_PERIOD // 2)
     hops, rates = _hops(network), network.demands.rate
     # On a route of h links the map has h + 1 words, then h, and so down to 2.
     head = MAP_START + round(np.average((hops + 3) / 2, weights=rates * hops))
-    payload = max(1, slot_cycles - head)
-    probe = PROBE_CYCLES + control_beats(network)
-    return Timing(crossing, AGENT_CYCLES, probe, crossing - INPUT_CYCLES, payload, _SHORTEST_WIRE)
+    return Timing(
+        contended=contended,
+        crossing=crossing,
+        agent=AGENT_CYCLES,
+        probe=PROBE_CYCLES + control_beats(network),
+        entry=crossing - INPUT_CYCLES,
+        payload=max(1, slot_cycles - head),
+        shortest_wire=_SHORTEST_WIRE,
+    )
 
 
 def control_beats(network: Network) -> int:

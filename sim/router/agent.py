@@ -83,20 +83,31 @@ def wait_for_route(node: Record, flow: Record, now: int, timeout: int) -> bool:
     The packet is dropped if `flow.given_up`, and otherwise stays at the head of the queue.
     `node.held_since` is NONE when a packet gets there, and `node.gave_up_at` starts LONG_AGO.
     """
-    stale = now - flow.guided_at >= timeout >> BRIEF_SHIFT
     if flow.given_up:
-        if stale:
+        ask = now - flow.guided_at >= timeout >> BRIEF_SHIFT
+        if ask:
             flow.guided_at = now
-        return stale
+        return ask
     ask = node.held_since == NONE or now - node.asked_at >= timeout >> RETRY_SHIFT
     if node.held_since == NONE:
         node.held_since = now
     if ask:
         node.asked_at = now
-    patience = min(timeout, node.held_since - node.gave_up_at >> PATIENCE_SHIFT)
-    if now - node.held_since >= patience or (flow.restarted and stale):
+    if now >= _end_of_patience(node, flow, timeout):
         flow.given_up, node.gave_up_at = 1, now
     return ask
+
+
+@kernel
+def next_look(node: Record, flow: Record, timeout: int) -> int:
+    """Until then, `wait_for_route` would do nothing for the packet that it has just held."""
+    return min(node.asked_at + (timeout >> RETRY_SHIFT), _end_of_patience(node, flow, timeout))
+
+
+@kernel
+def _end_of_patience(node: Record, flow: Record, timeout: int) -> int:
+    end = node.held_since + min(timeout, node.held_since - node.gave_up_at >> PATIENCE_SHIFT)
+    return min(end, flow.guided_at + (timeout >> BRIEF_SHIFT)) if flow.restarted else end
 
 
 @kernel

@@ -68,12 +68,16 @@ async def payloads_for_nobody(dut: Any) -> None:
     await rig.check()
 
 
+def _has_time_for_timeouts(rig: Rig) -> bool:
+    return SHORTEST_TIMEOUT <= rig.router.timeout_cycles <= 2 * rig.cycles
+
+
 @cocotb.test()
 async def destinations_out_of_reach(dut: Any) -> None:
     """Given the `cycles`, the first is waited for a whole timeout, and the next ones far less."""
     rig = await Rig.start(dut)
     timeout, source = rig.router.timeout_cycles, SourceOracle(rig)
-    if not SHORTEST_TIMEOUT <= timeout <= 2 * rig.cycles:
+    if not _has_time_for_timeouts(rig):
         return
     first, second = rig.traffic.others[-2:]
     asked = await source.send_in_vain(first, held=timeout)
@@ -91,7 +95,7 @@ async def a_flow_whose_routes_die_holds_briefly(dut: Any) -> None:
     """Given the `cycles`. Its guided packet is never answered."""
     rig = await Rig.start(dut)
     timeout, source, to = rig.router.timeout_cycles, SourceOracle(rig), rig.traffic.far[0]
-    if not SHORTEST_TIMEOUT <= timeout <= 2 * rig.cycles:
+    if not _has_time_for_timeouts(rig):
         return
     await source.send(to, 0)
     await rig.run(timeout << CHECK_SHIFT)

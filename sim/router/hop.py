@@ -3,7 +3,7 @@
 from ...hdl.router.packet import HEADER, HOP
 from ...hdl.router.rules import HOP_CYCLES, SMART_BURST
 from ..kernels import kernel
-from .records import NONE, Record, Records
+from .records import NONE, Record
 
 _LARGEST_REWARD = 0xFFFF
 _MOST_HOP_DELAY, _MOST_HOP_LOSS = (2 ** HOP[name].width - 1 for name in ("delay", "loss"))
@@ -33,15 +33,6 @@ def recent_drops(link: Record, now: int, hello_cycles: int) -> int:
 @kernel
 def count_drop(link: Record, now: int, hello_cycles: int) -> None:
     link.drops = min(recent_drops(link, now, hello_cycles) + 1, _MOST_HOP_LOSS)
-
-
-@kernel
-def place_of(entries: Records, last: int, node: int) -> int:
-    """Where a node first is in a map, or NONE."""
-    for place in range(last + 1):
-        if entries[place].node == node:
-            return place
-    return NONE
 
 
 @kernel

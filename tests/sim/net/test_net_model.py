@@ -5,7 +5,7 @@ import pytest
 
 from neuroswitch.api.networks import read_network
 from neuroswitch.hdl.errors import NeuroswitchError
-from neuroswitch.sim.net import delays
+from neuroswitch.sim.net import delays, slots
 from neuroswitch.sim.net.convergence import converge
 from neuroswitch.sim.net.model import simulate
 from neuroswitch.sim.net.parameters import NetParameters
@@ -39,6 +39,15 @@ def test_compiled_and_interpreted_runs_agree(routing):
     assert json_text(fast) == json_text(slow)
     assert fast.delivered and fast.in_flight
     assert sum(fast.drops.values()) == fast.dropped > 0
+
+
+def test_fetching_ahead_changes_no_result(monkeypatch):
+    scenario = plan(read_network("torus:6x6"), NetParameters(slots=100, load=0.1))
+    usual = summarize(scenario, 0.1, simulate(scenario))
+    monkeypatch.setattr(slots, "_MANY", 1)
+    assert json_text(summarize(scenario, 0.1, simulate(scenario, compiled=False))) == json_text(
+        usual
+    )
 
 
 @pytest.mark.parametrize("load", [0.3, 0.8])

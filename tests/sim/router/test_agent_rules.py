@@ -116,6 +116,14 @@ def test_a_held_packet_asks_again_and_then_gives_up():
     assert not flow.given_up
 
 
+def test_nothing_happens_to_a_held_packet_between_its_looks():
+    (flow, _), node = flow_with(), new_node()
+    node.held_since, node.gave_up_at, looks = NONE, -2000, [0]
+    while agent.wait_for_route(node, flow, looks[-1], TIMEOUT) and not flow.given_up:
+        looks.append(agent.next_look(node, flow, TIMEOUT))
+    assert looks == [0, 100, 200, 250] and flow.given_up
+
+
 def test_a_flow_that_has_given_up_holds_nothing_and_seldom_asks():
     (flow, _), node = flow_with(), new_node()
     hold(node, flow, 0)

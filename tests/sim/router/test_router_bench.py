@@ -83,7 +83,7 @@ _COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_a
         slow(_HELLOS, "neighbour", "stamp.eq(stamp + 1)", "stamp.eq(0)"),
         slow("priority_overtakes", "link_input", "== parameters.qos_classes - 1", "== 0"),
         slow("priority_overtakes", "link_output", "]), valid[1]", "]), valid[1] & ~moves"),
-        slow("acknowledgments_have_room_reserved", "control_queue", "3 * self._l", "1 * self._l"),
+        slow("acknowledgments_have_room_reserved", "control_queue", "3 * longest", "longest"),
         slow("smart_packets_are_rate_limited", "link_input", "(spent != SMART_BURST)", "1"),
         slow("a_full_queue_drops_and_is_measured", "monitor", "beats + link_delays", "link_delays"),
         slow(
