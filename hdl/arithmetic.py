@@ -14,7 +14,7 @@ from amaranth.utils import ceil_log2
 
 from .pipeline import delay, named, register, stage
 
-_BITS_COMPARED_IN_A_CYCLE = 8
+_BITS_COMPARED_IN_A_CYCLE = 24
 
 
 class Term(NamedTuple):

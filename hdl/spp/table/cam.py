@@ -38,10 +38,15 @@ class CamDirectory(Directory):
         same = Cat(equal(m, self.key, key, f"same_{place}") for place, key in enumerate(self.keys))
         found = named(m, same & register(m, self.used, "was_used"), "found")
         found = named(m, _follow(found, last_move), "found_after_one")
-        found = register(m, _follow(found, move), "found_after_two")
+        found = named(m, _follow(found, move), "found_after_two")
+        # Looking ahead by fours begins a cycle early, since `move` has far to go.
+        fours = register(m, Cat(found[i : i + 4].any() for i in range(0, entries, 4)), "fours")
+        found = register(m, found, "found_at")
         start = delay_flag(m, self.start, 2, "start")
-        not_ahead = Cat(start & ~found[:place].any() for place in range(entries + 1))
-        not_ahead = named(m, not_ahead, "not_ahead")
+        ahead = (
+            Cat(fours[: place // 4], found[place & ~3 : place]) for place in range(entries + 1)
+        )
+        not_ahead = named(m, Cat(start & ~bits.any() for bits in ahead), "not_ahead")
         next_move = not_ahead | Cat(0, not_ahead[:-1]) & move
         m.d.sync += move.eq(next_move)
 
