@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
 
 from ..pipeline import latch, named, register
 from ..wta.arbiter_parameters import Level
 from ..wta.choosing import one_hot
+from ..wta.links import blocked_outputs, links_in_use
 from .scheduler import Scheduler
 
 EPOCH_BITS = 3
@@ -165,24 +166,10 @@ class FrameScheduler(Scheduler):
 
     def _crossing(self, m: Module, chosen: Matrix, name: str) -> Matrix:
         """A cycle later, the queues whose route shares a contended link with one of these."""
-        fabric, classes = self.parameters.arbiter.switch, self.parameters.classes
+        fabric = self.parameters.arbiter.switch
         chosen = [named(m, row, f"{name}_by_{i}") for i, row in enumerate(chosen)]
-        links = {
-            link: register(
-                m,
-                Cat(
-                    chosen[i].word_select(d, classes) for i, d in fabric.constraint_sets[link]
-                ).any(),
-                f"{name}_{link}",
-                reset=True,
-            )
-            for layer in fabric.layers
-            for link in layer
-        }
-        return [
-            self._by_queue(Cat(Cat(links.get(link, Const(0)) for link in r).any() for r in routes))
-            for routes in fabric.routes
-        ]
+        links = links_in_use(m, fabric, chosen, name, reset=True)
+        return [self._by_queue(blocked_outputs(fabric, i, links)) for i in range(len(chosen))]
 
     def _touched(self, m: Module, chosen: Matrix, name: str) -> Matrix:
         """As `_crossing`, and also the queues that are at the same input as one of these."""

@@ -163,10 +163,14 @@ class ArbiterParameters(Parameters):
         )
 
     @property
+    def stage_cycles(self) -> list[int]:
+        """When in a round each stage flips. First the round looks up what each line leads to."""
+        return [(1 + stage) // self.stages_per_clock for stage in range(self.port_bits)]
+
+    @property
     def round_cycles(self) -> int:
         if self.policy == "flipping":
-            # Before its stages, a sweep looks up what each line leads to.
-            return -(-(1 + self.port_bits) // self.stages_per_clock)
+            return self.stage_cycles[-1] + 1
         return {"evicting": 3, "proposing": 5, "islip": 2}[self.policy]
 
     @property

@@ -1,6 +1,6 @@
 """Picking one of the set bits of a mask, by a tree of two-way winner-take-alls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from amaranth.hdl import Cat, Const, Module, Mux, Value
@@ -8,6 +8,8 @@ from amaranth.utils import ceil_log2
 
 from ..arithmetic import fit
 from ..pipeline import named
+
+Pause = Callable[[Value, str], Value]
 
 
 class Choice(NamedTuple):
@@ -24,10 +26,17 @@ def choose(
     *,
     payloads: Sequence[Value] = (),
     shuffle: Value | None = None,
+    midway: Pause | None = None,
 ) -> Choice:
-    """The lowest set bit; with `shuffle`, the one whose number XOR that is lowest."""
+    """The lowest set bit; with `shuffle`, the one whose number XOR that is lowest.
+
+    Everything passes through `midway` half-way up the tree, which is the place for a register.
+    """
+    levels = ceil_log2(len(mask))
     nodes = [Choice(mask[i], Cat(), payloads[i] if payloads else Cat()) for i in range(len(mask))]
-    for level in range(ceil_log2(len(mask))):
+    for level in range(levels):
+        if midway and level == levels // 2:
+            nodes = [Choice(*(midway(part, f"{name}_half") for part in node)) for node in nodes]
         prefer_high = Const(0) if shuffle is None else shuffle[level]
         pairs, nodes = [nodes[i : i + 2] for i in range(0, len(nodes), 2)], []
         for place, (low, *rest) in enumerate(pairs):
@@ -45,12 +54,21 @@ def choose(
 
 
 def choose_from_either(
-    m: Module, first: Value, second: Value, name: str, payloads: Sequence[Value] = ()
+    m: Module,
+    first: Value,
+    second: Value,
+    name: str,
+    payloads: Sequence[Value] = (),
+    *,
+    shuffle: Value | None = None,
+    midway: Pause | None = None,
 ) -> tuple[Choice, Value]:
     """The lowest set bit of `first`, or else of `second`; and whether it is of `second`."""
     bits = ceil_log2(len(first))
     padded = [*payloads, *payloads[:1] * ((1 << bits) - len(payloads)), *payloads]
-    choice = choose(m, Cat(fit(first, 1 << bits), second), name, payloads=padded)
+    both = Cat(fit(first, 1 << bits), second)
+    shuffle = None if shuffle is None else Cat(shuffle[:bits], 0)
+    choice = choose(m, both, name, payloads=padded, shuffle=shuffle, midway=midway)
     return choice._replace(number=choice.number[:bits]), choice.number[bits]
 
 

@@ -10,10 +10,12 @@ from ..arithmetic import look_up
 from ..pipeline import named, register
 from .arbiter_parameters import GUARD_PERIOD, ArbiterParameters
 from .choosing import after, choose_from_either, one_hot
+from .links import blocked_outputs, links_in_use
 from .policy import Policy
 from .precedence import Precedence
 
-_SHORTLIST, _ASK, _COMPARE, _RESOLVE = range(4)
+_SHORTLIST, _ASK, _RESOLVE = 0, 1, 3
+"""Cycles of a round. Comparing, in cycle 2, needs no enable."""
 
 
 class Contest(Policy):
@@ -56,8 +58,7 @@ class Contest(Policy):
                 wanted = Mux(urgent_only, keepable, waiting)
             wanted = register(m, wanted, f"wanted_{source}")
 
-            routes = parameters.switch.routes[source]
-            free = wanted & Cat(~Cat(taken.get(link, 0) for link in r).any() for r in routes)
+            free = wanted & ~blocked_outputs(parameters.switch, source, taken)
             pool = named(m, free, f"free_{source}")
             kept: Value = Const(0)
             if self._evicting:
@@ -146,13 +147,7 @@ class Contest(Policy):
             named(m, Mux(self._active[i], one_hot(target, ports), 0), f"holds_{i}")
             for i, target in enumerate(self._targets)
         ]
-        return {
-            link: register(
-                m, Cat(holds[i][d] for i, d in fabric.constraint_sets[link]).any(), f"taken_{link}"
-            )
-            for layer in fabric.layers
-            for link in layer
-        }
+        return links_in_use(m, fabric, holds, "taken")
 
     def _count_decisions(self, m: Module) -> tuple[Value, Value, Value]:
         """Whether it is the guard's turn, its place on the rota, and if the lap is a low one."""

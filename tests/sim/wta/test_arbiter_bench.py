@@ -63,11 +63,19 @@ def test_compiled_rtl_and_compiled_model_agree_at_larger_sizes(options):
 @pytest.mark.parametrize(
     ("parameters", "module", "old", "new"),
     [
-        (FLIPPING, "flipping", "better | cross & ~worse", "better | cross"),
+        (FLIPPING, "flipping_element", "Cat(1, ~lower, ~stay)", "Cat(0, ~lower, ~stay)"),
         (EVICTING, "contest", "clash & ~i_wins", "clash & i_wins"),
         (ISLIP, "islip", "self.phase[1] & accepted[port]", "accepting & offered[port]"),
         slow(FLIPPING, "flipping", "range(1, sweeps), f", "range(2, sweeps), f"),
-        slow(FLIPPING, "flipping", "_exceeds(b.rank, a.rank)", "~_exceeds(a.rank, b.rank)"),
+        slow(FLIPPING, "flipping_element", "~rank & loses", "rank & loses"),
+        slow(FLIPPING, "flipping_element", "0b1011, 0b1010", "0b1010, 0b1011"),
+        slow(ArbiterParameters(), "flipping_guard", "Mux(new_lap, 0, aided)", "aided"),
+        slow(
+            ArbiterParameters(),
+            "flipping_guard",
+            "self._registers_before(_STEPS) < latency",
+            "True",
+        ),
         slow(FLIPPING, "flipping_guard", "last[stages:] ^ wrapped", "last[stages:]"),
         slow(FLIPPING, "flipping_guard", "Mux(long_run[line], run, run + 1)", "0"),
         slow(ArbiterParameters(), "flipping_guard", "needy & ~aided", "needy"),
