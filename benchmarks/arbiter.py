@@ -1,29 +1,38 @@
 """The arbiters' decision times and areas."""
 
+from typing import Any
+
 from neuroswitch.api import synth
 from neuroswitch.hdl.wta.arbiter_parameters import ArbiterParameters
 
-from .page import table
+from .chips import AREA, area, by_seed, chip
+from .page import options_text, table
 
 _THESIS_NS = 250
 
 
 def against_the_thesis() -> str:
-    result = synth(ArbiterParameters(ports=32), board="ecpix5-85f")
-    cycles = result.timing["decision"]
-    nanoseconds = 1000 * cycles / result.fmax_mhz
-    gain = f"{_THESIS_NS / nanoseconds:.1f}×"
-    rows = [
-        ["requests to grants", f"{nanoseconds:.0f} ns", "125 ns", f"{_THESIS_NS} ns", gain],
-        ["LUT4", f"{result.lut4:,}", "14,000", "", ""],
+    cases: list[tuple[str, dict[str, Any]]] = [
+        ("ecpix5-85f", {}),
+        ("ulx3s-85f", {}),
+        ("ulx3s-85f", {"stages_per_clock": 2}),
     ]
+    rows = []
+    for board, options in cases:
+        result = synth(ArbiterParameters(ports=32, **options), board=board)
+        cycles = result.timing["decision"]
+        nanoseconds = 1000 * cycles / result.fmax_mhz
+        time = [f"{nanoseconds:.0f}", _THESIS_NS, f"{_THESIS_NS / nanoseconds:.1f}×"]
+        case = [chip(result), options_text(options), cycles, by_seed(result)]
+        rows.append([*case, *time, *area(result)[:2]])
+    heading = ["device", "parameters", "cycles", "MHz by seed", "ns", "Brown", "gain", *AREA[:2]]
     return f"""## The 32-port Banyan arbiter against the thesis
 
-`neuroswitch synth arbiter --ports 32 --board ecpix5-85f`: {result.device}, speed grade \
-{result.speed_grade}, {cycles} cycles at {", ".join(map(str, result.seed_fmax_mhz))} MHz by seed, \
-{result.ff:,} flip-flops. The thesis's figure is the worst settling time of its simulated circuit.
+`neuroswitch synth arbiter --ports 32`, on `ecpix5-85f` and `ulx3s-85f`: the time from requests to
+grants. The target is 125 ns on each, and 14,000 LUT4 with the defaults. All three rows make the
+same decisions. The thesis's figure is the worst settling time of its simulated circuit.
 
-{table(["", "ours", "target", "Brown", "gain"], rows)}"""
+{table(heading, rows)}"""
 
 
 def sizes() -> str:
@@ -36,10 +45,8 @@ def sizes() -> str:
             result = synth(parameters, board="ulx3s-85f", seeds=1)
             cycles, mhz = result.timing["decision"], result.fmax_mhz
             speed = [cycles, f"{mhz:.0f}", f"{1000 * cycles / mhz:.0f}"]
-            rows.append(
-                [ports, fabric, parameters.policy, *speed, f"{result.lut4:,}", f"{result.ff:,}"]
-            )
-    heading = ["ports", "fabric", "policy", "cycles", "MHz", "ns", "LUT4", "flip-flops"]
+            rows.append([ports, fabric, parameters.policy, *speed, *area(result)[:2]])
+    heading = ["ports", "fabric", "policy", "cycles", "MHz", "ns", *AREA[:2]]
     return f"""## Arbiters by size
 
 `neuroswitch synth arbiter --board ulx3s-85f --seeds 1`: LFE5U-85F, speed grade 6. iSLIP is our own

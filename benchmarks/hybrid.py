@@ -7,6 +7,7 @@ from neuroswitch.hdl.switch.hybrid import HybridParameters
 from neuroswitch.sim.reproduce.buffers import LOADS
 from neuroswitch.sim.reproduce.hybrid import MEMORY_PORTS, TABLE
 
+from .chips import AREA, area, chip
 from .page import table
 from .queue import spelled, study
 from .timing import machine
@@ -47,15 +48,17 @@ The real loss of the last case, with `--buffer`:
 
 
 def fpga() -> str:
-    parameters = HybridParameters()
-    result = synth(parameters, board="ulx3s-85f", seeds=1)
-    mhz, slot = result.fmax_mhz, result.timing["slot"]
-    row = [f"{mhz:.0f}", f"{result.lut4:,}", f"{result.ff:,}", result.bram, slot]
-    row += [f"{mhz / slot:.1f}", f"{1000 * result.timing['idle_latency'] / mhz:.0f}"]
-    heading = ["MHz", "LUT4", "flip-flops", "block RAMs", "cycles a slot"]
+    rows = []
+    for ports in (4, 8, 16):
+        parameters = HybridParameters(ports=ports)
+        result = synth(parameters, board="ulx3s-85f", seeds=1)
+        mhz, slot = result.fmax_mhz, result.timing["slot"]
+        times = [slot, f"{mhz / slot:.1f}", f"{1000 * result.timing['idle_latency'] / mhz:.0f}"]
+        rows.append([ports, parameters.buffer_cells, f"{mhz:.0f}", *area(result), *times])
+    heading = ["ports", "cells a memory", "MHz", *AREA, "cycles a slot"]
     return f"""## The hybrid's RTL
 
-`neuroswitch synth hybrid --board ulx3s-85f --seeds 1`: {parameters.ports} ports, \
-{parameters.data_bits}-bit cells, and {parameters.buffer_cells} in each memory.
+`neuroswitch synth hybrid --ports N --board ulx3s-85f --seeds 1`: {chip(result)}, with \
+{parameters.data_bits}-bit cells.
 
-{table([*heading, "million cells/s a port", "idle latency, ns"], [row])}"""
+{table([*heading, "million cells/s a port", "idle latency, ns"], rows)}"""

@@ -1,8 +1,10 @@
 """docs/figures.md: one section for each part of the benchmarks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+
+from neuroswitch.hdl.parameters import option_name
 
 PAGE = Path(__file__).parent.parent / "docs" / "figures.md"
 
@@ -17,6 +19,11 @@ table says otherwise, by the method in [boards.md](boards.md). Software times ar
 def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [heading, ["---"] * len(heading), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines) + "\n"
+
+
+def options_text(options: Mapping[str, object]) -> str:
+    words = " ".join(f"{option_name(name)} {value}" for name, value in options.items())
+    return f"`{words}`" if words else "defaults"
 
 
 def rewrite(part: str, text: str, order: Sequence[str]) -> None:

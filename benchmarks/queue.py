@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from neuroswitch.api import queue, reproduce
+from neuroswitch.hdl.wta import ArbiterParameters
 from neuroswitch.sim.queue.parameters import QueueParameters
 from neuroswitch.sim.queue.result import QueueResult
 from neuroswitch.sim.queue.study import THESIS_SLOTS
@@ -58,6 +59,21 @@ default arbiter. Cells an input for a loss of 1e-3 / 1e-6 / 1e-9, fitted as in t
 counted where the run is long enough. The thesis's figures are its neural network's.
 
 {table(heading, rows)}"""
+
+
+def rounds(slots: int = 3_750_000) -> str:
+    rows = []
+    for count in (2, 3, 4, 5):
+        result = study(ports=32, load=0.9, rounds=count, slots=slots)
+        cycles = ArbiterParameters(ports=32, rounds=count).decision_cycles
+        sizes = map(spelled, (result.buffer.values(), result.buffer_counted.values()))
+        rows.append([count, cycles, f"{result.mean_queue:.1f}", *sizes])
+    return f"""## Buffers against decision time
+
+`neuroswitch queue --ports 32 --load 0.9 --rounds R --slots {slots}`, with buffers as above. The
+default is 3 rounds. The aim beyond the target is a fitted 20 / 28.
+
+{table(["rounds", "cycles a decision", "mean queue", "fitted", "counted"], rows)}"""
 
 
 def throughput(slots: int = 100_000) -> str:

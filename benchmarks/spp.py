@@ -6,22 +6,17 @@ from typing import Any
 import numpy as np
 
 from neuroswitch.api import synth
-from neuroswitch.hdl.parameters import option_name
 from neuroswitch.hdl.spp import SmartPacketProcessor, SppParameters
 from neuroswitch.sim.compiled import CompiledRtl
 from neuroswitch.sim.spp import Lookups, Rewards, SppModel
 from neuroswitch.sim.spp.stimulus import random_stimulus, tricky_keys
 
-from .page import table
+from .chips import AREA, area, by_seed, chip
+from .page import options_text, table
 from .timing import command_seconds, least_seconds, machine
 
 _PAPER_MHZ, _PAPER_LOOKUP_CYCLES, _PAPER_UPDATE_CYCLES = 50, 6, 55
 _PAPER_BEST_LOOKUPS = 70
-
-
-def spelled(options: dict[str, Any]) -> str:
-    words = " ".join(f"{option_name(name)} {value}" for name, value in options.items())
-    return f"`{words}`" if words else "defaults"
 
 
 def against_the_paper() -> str:
@@ -38,7 +33,7 @@ def against_the_paper() -> str:
         return [name, figure, target, f"{paper_ns:,.0f} ns", f"{paper_ns / ours_ns:.1f}×"]
 
     rows = [
-        rate("lookups while learning", mhz, _PAPER_BEST_LOOKUPS, "140"),
+        rate("lookups while learning", mhz, _PAPER_BEST_LOOKUPS, "160"),
         time("lookup latency", cycles["lookup_latency"], _PAPER_LOOKUP_CYCLES, "5 cycles"),
         rate("updates, different keys", mhz / cycles["update_interval"], updates, "1 a clock"),
         rate("updates, one key", mhz / cycles["same_key_interval"], updates, "1 in 8 cycles"),
@@ -47,9 +42,8 @@ def against_the_paper() -> str:
     ]
     return f"""## Smart packet processor against the paper
 
-`neuroswitch synth spp --board ulx3s-85f`: {result.device}, speed grade {result.speed_grade}, \
-{", ".join(map(str, result.seed_fmax_mhz))} MHz by seed, {result.ff:,} flip-flops, \
-{result.bram} block RAMs, {result.dsp} multipliers.
+`neuroswitch synth spp --board ulx3s-85f`: {chip(result)}, {by_seed(result)} MHz by seed,
+{result.ff:,} flip-flops, {result.bram} block RAMs, {result.dsp} multipliers.
 The bench holds the RTL to these cycle counts. The paper's chip is a 0.6 µm ASIC at 50 MHz, with
 the same 4 ports and 16 keys of 68 bits. Its 70 million lookups/s is its own estimate from path
 delays; clocked, it does 8.3 million.
@@ -59,6 +53,7 @@ delays; clocked, it does 8.3 million.
 
 def sizes() -> str:
     cases: list[tuple[dict[str, Any], str, int]] = [
+        ({}, "ecpix5-85f", 3),
         ({"entries": 1024}, "ulx3s-85f", 3),
         ({"ports": 64}, "ulx3s-85f", 1),
         ({"lanes": 1, "entries": 8, "key_bits": 20, "counter_bits": 16}, "icebreaker", 1),
@@ -66,13 +61,22 @@ def sizes() -> str:
     rows = []
     for options, board, seeds in cases:
         result = synth(SppParameters(**options), board=board, seeds=seeds)
-        area = [f"{count:,}" for count in (result.lut4, result.ff, result.bram)]
         cycles = [result.timing[n] for n in ("lookup_latency", "update_interval", "reward_visible")]
-        rows.append([spelled(options), board, seeds, result.fmax_mhz, *area, *cycles])
-    heading = ["parameters", "board", "seeds", "MHz", "LUT4", "flip-flops", "block RAMs"]
-    return f"""## Smart packet processor at other sizes
+        rows.append(
+            [
+                options_text(options),
+                chip(result),
+                f"{result.fmax_mhz:.1f}",
+                by_seed(result),
+                *area(result),
+                *cycles,
+            ]
+        )
+    heading = ["parameters", "device", "MHz", "by seed", *AREA]
+    return f"""## Smart packet processor at other sizes and on other boards
 
-`neuroswitch synth spp`. Each does one lookup a clock. The target with 1,024 entries is 125 MHz.
+`neuroswitch synth spp`, on `ecpix5-85f`, `ulx3s-85f` and `icebreaker`. Each does one lookup a
+clock. The targets are 200 MHz for the first row, and 125 MHz with 1,024 entries.
 
 {table([*heading, "lookup latency", "update interval", "reward visible"], rows)}"""
 
@@ -83,7 +87,7 @@ def software() -> str:
     for options in ({}, {"entries": 1024}, {"ports": 16}):
         parameters = SppParameters(**options)
         rates = (_rtl_rate(parameters), *_model_rates(parameters))
-        rows.append([spelled(options), *(f"{rate / 1e6:.1f}" for rate in rates)])
+        rows.append([options_text(options), *(f"{rate / 1e6:.1f}" for rate in rates)])
     with TemporaryDirectory() as folder:
         commands = {"--help": [], "gen spp": ["-o", folder], "check spp": []}
         times = [

@@ -5,6 +5,7 @@ from neuroswitch.api.synth import SynthResult
 from neuroswitch.hdl.switch import SwitchParameters
 from neuroswitch.sim.queue.parameters import QueueParameters
 
+from .chips import AREA, area, by_seed, chip
 from .page import table
 
 _CYCLES = 1_000_000
@@ -43,8 +44,8 @@ def section(placed: SynthResult, cycles: int, ports: int = 8) -> str:
 
 Million beats/s a port, saturated, with uniform destinations and 32 bits. Ours is the throughput of
 `neuroswitch queue --frame-beats N --load 1 --slots {cycles}` times the Fmax of
-`neuroswitch synth switch --board ulx3s-85f`: {placed.device}, speed grade {placed.speed_grade}, \
-{", ".join(map(str, placed.seed_fmax_mhz))} MHz by seed, {placed.ff:,} flip-flops.
+`neuroswitch synth switch --board ulx3s-85f`: {chip(placed)}, {by_seed(placed)} MHz by seed,
+{placed.ff:,} flip-flops.
 The peer is the unbuffered `axis_switch` of alexforencich/verilog-axis `48ff7a7e`, at 117 MHz on the
 same device. It was measured once, with Yosys 0.71 and nextpnr 0.11.1, and not by `make bench`.
 
@@ -53,3 +54,15 @@ same device. It was measured once, with Yosys 0.71 and nextpnr 0.11.1, and not b
 Each further beat of a frame adds a cycle to our latency, and none to the peer's. Our idle latency
 is measured at load 0.001.
 """
+
+
+def sizes() -> str:
+    rows = []
+    for ports in (2, 4, 8):
+        result = synth(SwitchParameters(ports=ports), board="ulx3s-85f", seeds=1)
+        rows.append([ports, f"{result.fmax_mhz:.0f}", *area(result)])
+    return f"""## Switches by size
+
+`neuroswitch synth switch --ports N --board ulx3s-85f --seeds 1`: {chip(result)}.
+
+{table(["ports", "MHz", *AREA], rows)}"""

@@ -52,7 +52,7 @@ class ArbiterParameters(Parameters):
     fabric: str = choice(
         None,
         (*FABRICS, "custom"),
-        "The switch. By default a Banyan; a crossbar for iSLIP, or if ports is no power of two.",
+        "The switch. By default a Banyan, or a crossbar where the policy or the ports need one.",
     )
     wiring: Wiring | None = document(
         "neuroswitch.api.wiring_file:read_wiring", "A fabric of your own: a CSV file of links."
@@ -83,7 +83,7 @@ class ArbiterParameters(Parameters):
         if self.ports is None:
             self._settle("ports", _DEFAULT_PORTS)
         if self.fabric is None:
-            banyan = self.ports.bit_count() == 1 and self.policy != "islip"
+            banyan = self.ports.bit_count() == 1 and "banyan" in _SUITED[self.policy or "flipping"]
             self._settle("fabric", "banyan" if banyan else "crossbar")
         if self.policy is None:
             suited = (policy for policy, fabrics in _SUITED.items() if self.fabric in fabrics)
@@ -92,6 +92,8 @@ class ArbiterParameters(Parameters):
             usual = {"flipping": 3, "evicting": 3, "proposing": 4, "islip": self.port_bits}
             self._settle("rounds", usual[self.policy])
         self._check_policy()
+        # Laying the fabric out refuses a number of ports that it cannot have.
+        self._settle("ports", self.switch.ports)
 
     def _adopt_wiring(self) -> None:
         try:
@@ -125,7 +127,6 @@ class ArbiterParameters(Parameters):
                 raise ParameterError(
                     f"{option_name(name)} applies only to --policy flipping; leave it out."
                 )
-        assert self.switch.ports == self.ports
 
     @cached_property
     def switch(self) -> Fabric:

@@ -68,7 +68,8 @@ class WtaParameters(Parameters):
     def constraints(self) -> Constraints:
         if self.sets is None:
             return Constraints([(range(self.ports), self.winners)])
-        return Constraints(self.sets, self.ports or getattr(self.sets, "size", None))
+        size = self.sets.size if isinstance(self.sets, Constraints) else None
+        return Constraints(self.sets, self.ports or size)
 
     @cached_property
     def binding_sets(self) -> tuple[ConstraintSet, ...]:

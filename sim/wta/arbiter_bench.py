@@ -10,7 +10,8 @@ from ...hdl.wta.arbiter_parameters import ArbiterParameters, Level
 from ..columns import narrow_column
 from ..harness import Harness
 from ..streams import transfers
-from .arbiter_scoreboard import check_trace, random_requests
+from .arbiter_scoreboard import check_trace
+from .arbiter_stimulus import random_requests
 
 
 async def _play_random(dut: Any, resets: int = 0, **options: bool) -> tuple[Harness, Trace]:

@@ -19,6 +19,11 @@ def test_sets_in_any_form_become_plain_data():
     assert WtaParameters(sets=Constraints([[0, 1]], size=5)).ports == 5
 
 
+def test_an_array_of_sets_has_the_ports_that_it_names():
+    assert WtaParameters(sets=np.array([[0, 1], [1, 2]])).ports == 3
+    assert WtaParameters(sets=np.array([[0, 5]])).ports == 6
+
+
 def test_repeated_sets_and_those_that_bind_nobody_are_no_overlap():
     parameters = WtaParameters(sets=[[0, 1], [1, 0], [1], ([0, 1, 2], 3)])
     assert not parameters.overlapping and parameters.timing["interval"] == 1

@@ -92,6 +92,11 @@ def test_bad_parameters_name_the_cause_and_the_fix(options, message):
         ArbiterParameters(**options)
 
 
+@pytest.mark.parametrize("policy", ["evicting", "islip"])
+def test_a_crossbar_policy_gets_a_crossbar(policy):
+    assert ArbiterParameters(policy=policy).fabric == "crossbar"
+
+
 def test_a_bad_request_is_named():
     model = ArbiterModel(ArbiterParameters(ports=2))
     for level in ([[0, 4], [0, 0]], [[0.9, 0], [0, 0]], [[1], [0, 0]], [1, 1]):

@@ -7,7 +7,8 @@ from neuroswitch.api import check
 from neuroswitch.hdl.wta.arbiter import Arbiter
 from neuroswitch.hdl.wta.arbiter_parameters import ArbiterParameters
 from neuroswitch.sim.compiled import CompiledRtl
-from neuroswitch.sim.wta.arbiter_scoreboard import check_trace, random_requests
+from neuroswitch.sim.wta.arbiter_scoreboard import check_trace
+from neuroswitch.sim.wta.arbiter_stimulus import random_requests
 from tests.faults import assert_bench_fails
 from tests.marks import slow
 
