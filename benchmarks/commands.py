@@ -45,7 +45,7 @@ _SHARED = (
     ("calls --fabric clos --ports 12 --engine rtl --calls {}", (1000, 20_000, 200_000)),
     ("train --rows 5 --cols 3 --weight-error 6 --cycles {}", (300, 10_000, 100_000)),
     ("train --weight-error 3 --cols 2 --rows {}", (2, 3, 30)),
-    ("reproduce table-4.1a --ports 8 --slots {}", (3000, 70_000, 700_000)),
+    ("reproduce table-4.1a --ports 8 --slots {}", (3000, 7000, 70_000)),
 )
 _UNCACHED = (
     ("board info --port wta-{}", _WTA_PORTS),
