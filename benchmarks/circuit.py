@@ -22,15 +22,13 @@ TARGET_MHZ = 100
 _LOAD = 0.8
 _FABRICS = {"pathfinder": "multistage", "clos": "clos", "benes": "benes"}
 _CORES = (PathfinderParameters, ClosParameters, BenesParameters)
-_LARGER_PORTS = (128, 256, 128)
 
 
 def fpga() -> str:
     cases = [
         *((core(ports=64), 3) for core in _CORES),
         *((core(ports=64, data_bits=1), 1) for core in _CORES),
-        *((core(ports=16), 1) for core in _CORES),
-        *((core(ports=ports), 1) for core, ports in zip(_CORES, _LARGER_PORTS, strict=True)),
+        *((core(ports=ports), 1) for ports in (16, 128) for core in _CORES),
     ]
     rows, growth = [], []
     for parameters, seeds in cases:
@@ -55,8 +53,9 @@ def fpga() -> str:
 
 `neuroswitch synth CORE --ports N --data-bits B --board ulx3s-85f`: LFE5U-85F, speed grade 6, with
 every bit of the settings registered and kept. The target at 64 ports is {TARGET_MHZ} MHz.
-The path finder has five stages, and the Clos switch is square. Times run from the acceptance of a
-connect to its new settings. The mean and the most are of 100,000 calls at {_LOAD} erlangs a port.
+The path finder has five stages, and the Clos switch is square but for 128 ports, where n = 8.
+Times run from the acceptance of a connect to its new settings. The mean and the most are of
+100,000 calls at {_LOAD} erlangs a port.
 
 {table([*heading, "ns, no call moved", "ns, mean", "ns, most"], rows)}
 By design, area grows no faster than the settings, which have about N·log₂N bits.

@@ -19,8 +19,8 @@ FLAWED = ArrayParameters(
 )
 WIDE = ArrayParameters(rows=7, weight_bits=8, weight_error=100, output_noise=16, anneal_steps=2)
 NARROW = ArrayParameters(rows=3, cols=3, weight_bits=4, gain_error=50, anneal_steps=128)
-IN_PIECES = ArrayParameters(rows=15, anneal_steps=2)
-"""The smallest whose weights take two block RAMs. They part between the two rows of biases."""
+IN_PIECES = ArrayParameters(rows=31, anneal_steps=2)
+"""Its weights take three block RAMs, and the two rows of biases lie in different ones."""
 BUILT_IN = ArrayParameters(rows=2, weights=[[3.5, -15], [0, -0.25], [-63, 2], [63, 5.03125]])
 
 
