@@ -2,26 +2,27 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from neuroswitch.api.networks import read_network
 from neuroswitch.sim.net.parameters import NetParameters
 from neuroswitch.sim.net.plan import plan
 from neuroswitch.sim.net.result import NetResult
 from neuroswitch.sim.net.study import study
 
+from .net import with_equal_demands
 from .page import table
 
 _PACKETS = 102_000
 """On average, so that every run has over 100,000."""
 _CASES = (
-    ("own", 0.3, 1),
-    ("own", 0.57, 1),
-    ("equal", 0.9, 1),
-    ("equal", 1.08, 1),
-    ("equal", 1.08, 2),
+    ("sndlib/abilene", "own", 0.3, 1),
+    ("sndlib/abilene", "own", 0.57, 1),
+    ("sndlib/abilene", "equal", 0.9, 1),
+    ("sndlib/abilene", "equal", 1.08, 1),
+    ("sndlib/abilene", "equal", 1.08, 2),
+    ("ring:12", "equal", 0.93, 1),
 )
-"""The demands, the load, and the run's length in `_PACKETS`."""
+"""The network, the demands, the load, and the run's length in `_PACKETS`."""
+_CASE = ("network", "demands", "load", "packets")
 _TARGET_DELAY, _TARGET_LOSS = 0.1, 0.005
 
 
@@ -32,11 +33,10 @@ def _last_quarter_delay(result: NetResult) -> float:
 
 
 def against_the_model() -> str:
-    own = read_network("sndlib/abilene")
-    even = replace(own, demands=own.demands._replace(rate=np.ones(len(own.demands.rate))))
     rows, checks = [], []
-    for name, load, length in _CASES:
-        network = own if name == "own" else even
+    for name, demands, load, length in _CASES:
+        network = read_network(name)
+        network = network if demands == "own" else with_equal_demands(network)
         capacity = study(network, NetParameters(router_timing="real", capacity=True)).load
         options = NetParameters(router_timing="real", load=load)
         slots = length * round(_PACKETS / plan(network, options).rates.sum())
@@ -46,7 +46,7 @@ def against_the_model() -> str:
         delay, loss = model.mean_delay / rtl.mean_delay - 1, model.loss - rtl.loss
         settled = _last_quarter_delay(model) / _last_quarter_delay(rtl) - 1
         met = abs(delay) <= _TARGET_DELAY and abs(loss) <= _TARGET_LOSS
-        case = [name, f"{load} of {capacity:.2f}", f"{rtl.offered:,}"]
+        case = [name, demands, f"{load} of {capacity:.2f}", f"{rtl.offered:,}"]
         rows.append(
             [
                 *case,
@@ -72,18 +72,19 @@ def against_the_model() -> str:
     counted += ["smart packets", "control packets dropped"]
     return f"""## Real routers beside the model
 
-`neuroswitch net sndlib/abilene --load L --slots S`, with `--engine rtl` and with
+`neuroswitch net NETWORK --load L --slots S`, with `--engine rtl` and with
 `--router-timing real`, on the same packets. Each pair is RTL / model, over the second half of one
 run; delays are in slots.
 The target is {_TARGET_DELAY:.0%} on mean delay and half a point on loss. Each load is given beside
 the capacity that the model finds. With Abilene's own demands, the largest node's local port sets
 that; equal demands load the links instead. The last column shows how much of an error is left from
-the start, when sources hold their data until they have routes. [net.md](net.md#where-they-disagree)
-explains what is left. The model's rule for a busy switch was chosen with the last row's network in
-view; the row at 0.9 was not used.
+the start, when sources hold their data until they have routes. Near capacity a run's mean delay
+also varies by a tenth or more with the routers' random choices. The cycles of
+[the model](net.md#the-rtls-timing-in-the-model) are read from the RTL, and none is fitted. Its
+rules were chosen with the shorter run at 1.08 in view, and the ring was run only afterwards.
 
-{table(["demands", "load", "packets", *heading], rows)}
+{table([*_CASE, *heading], rows)}
 Every delivery was checked byte for byte, and every lookup and reward replayed bit for bit through
 the golden model.
 
-{table(["demands", "load", "packets", *counted], checks)}"""
+{table([*_CASE, *counted], checks)}"""
