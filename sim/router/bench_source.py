@@ -14,6 +14,7 @@ from ...hdl.router.rules import (
     QUIET_PERIOD,
     RETRY_SHIFT,
     ROUTE_SLOTS,
+    SIMILAR_SHIFT,
 )
 from .records import NONE
 from .rig import Rig
@@ -53,6 +54,14 @@ async def the_source_follows_its_rules(dut: Any) -> None:
         await source.send(*flows[0])
         if (out := int(source.flows[flows[0]].record.guided_slot)) != NONE:
             await source.acknowledge(*flows[0], 64 + traffic.bits(9), out)
+    # A route just too dear for an empty slot, and one just cheap enough. Data shows which is kept.
+    to = traffic.far[0]
+    await source.send(to, 0)
+    for excess in (1, 0):
+        dearest = int(source.flows[to, 0].costs.max())
+        await source.acknowledge(to, 0, dearest + (dearest >> SIMILAR_SHIFT) + excess)
+        for _ in range(2):
+            await source.send(to, 0)
     await rig.check()
 
 

@@ -99,7 +99,7 @@ _COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_a
         slow("a_flow_whose_routes_die_holds_briefly", "agent.agent", "restarted=True", ""),
         slow(_SOURCE, "agent.flow", "similar & ~known)", "similar)"),
         slow(_SOURCE, "agent.flow", "cost < its.bar", "cost <= its.bar"),
-        slow(_SOURCE, "agent.flow", "(cost <= its.most)", "1"),
+        slow(_SOURCE, "agent.flow", "cost <= its.most", "cost < its.most"),
         slow(_SOURCE, "agent.flow", "flow.alert - flow.alert.any()", "flow.alert"),
         slow(_SOURCE, "agent.flow", "due = flow.since_probe.all()", "due = Const(0)"),
         slow(_SOURCE, "agent.flow", "flow.exploring | smart", "0"),
