@@ -15,7 +15,7 @@ def against_the_thesis() -> str:
     cases: list[tuple[str, dict[str, Any]]] = [
         ("ecpix5-85f", {}),
         ("ulx3s-85f", {}),
-        ("ulx3s-85f", {"stages_per_clock": 2}),
+        ("ulx3s-85f", {"stages_per_clock": 3}),
     ]
     rows = []
     for board, options in cases:
@@ -29,7 +29,7 @@ def against_the_thesis() -> str:
     return f"""## The 32-port Banyan arbiter against the thesis
 
 `neuroswitch synth arbiter --ports 32`, on `ecpix5-85f` and `ulx3s-85f`: the time from requests to
-grants. The target is 125 ns on each, and 14,000 LUT4 with the defaults. All three rows make the
+grants. The target is 125 ns on each, in 14,000 LUT4. All three rows make the
 same decisions. The thesis's figure is the worst settling time of its simulated circuit.
 
 {table(heading, rows)}"""
