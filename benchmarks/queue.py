@@ -50,7 +50,8 @@ def buffers(samples: int = 120_000_000) -> str:
             target = _BUFFER_TARGETS.get((fabric, ports), thesis) if load == LOADS[-1] else thesis
             met = all(ours and ours <= most for ours, most in zip(fitted, target, strict=False))
             sizes = map(spelled, (fitted, counted, thesis, target))
-            rows.append([fabric, ports, load, f"{slots:,}", *sizes, _met(met)])
+            gain = f"{thesis[1] / result.buffer['1e-6']:.1f}×" if result.buffer["1e-6"] else "-"
+            rows.append([fabric, ports, load, f"{slots:,}", *sizes, _met(met), gain])
     heading = ["fabric", "ports", "load", "slots", "fitted", "counted", "thesis", "target", "met"]
     return f"""## Buffers that the arbiter needs
 
@@ -58,7 +59,7 @@ def buffers(samples: int = 120_000_000) -> str:
 default arbiter. Cells an input for a loss of 1e-3 / 1e-6 / 1e-9, fitted as in the thesis, and
 counted where the run is long enough. The thesis's figures are its neural network's.
 
-{table(heading, rows)}"""
+{table([*heading, "gain at 1e-6"], rows)}"""
 
 
 def rounds(slots: int = 3_750_000) -> str:

@@ -1,32 +1,46 @@
 """The router's speed and area."""
 
 from neuroswitch.api import synth
+from neuroswitch.api.synth import SynthResult
 from neuroswitch.hdl.router import RouterParameters
 
+from .chips import AREA, area, by_seed, chip
 from .page import table
 
-_PAPER_NS = 540
+_PAPER_MHZ, _PAPER_NS = 50, 540
 
 
 def against_the_paper() -> str:
     result = synth(RouterParameters(), board="ulx3s-85f")
-    # A walk of four links has five entries on its map, one more than `smart_forwarding` is for.
-    mhz, cycles = result.fmax_mhz, result.timing["smart_forwarding"] + 1
-    nanoseconds = 1000 * cycles / mhz
+    mhz, (cycles, nanoseconds) = result.fmax_mhz, _forwarding(result)
+    clock = [f"{mhz:.1f} MHz", "100 MHz", f"{_PAPER_MHZ} MHz", f"{mhz / _PAPER_MHZ:.1f}×"]
+    forwarding = [f"{nanoseconds:.0f} ns ({cycles} cycles)", "270 ns", f"{_PAPER_NS} ns"]
     rows = [
-        ["clock", f"{mhz:.1f} MHz", "100 MHz", "50 MHz"],
-        [
-            "forwarding a smart packet",
-            f"{nanoseconds:.0f} ns ({cycles} cycles)",
-            "270 ns",
-            f"{_PAPER_NS} ns",
-        ],
+        ["clock", *clock],
+        ["forwarding a smart packet", *forwarding, f"{_PAPER_NS / nanoseconds:.1f}×"],
     ]
     return f"""## The router against the paper
 
-`neuroswitch synth router --board ulx3s-85f`: {result.device}, speed grade \
-{result.speed_grade}, {result.lut4:,} LUT4, {result.ff:,} flip-flops, {result.bram} block RAMs, \
-{result.dsp} multipliers, and {", ".join(map(str, result.seed_fmax_mhz))} MHz by seed.
+`neuroswitch synth router --board ulx3s-85f`: {chip(result)}, {by_seed(result)} MHz by seed.
 Forwarding is from last beat in to first beat out, after four links.
 
-{table(["", "ours", "target", "Kocak et al."], rows)}"""
+{table(["", "ours", "target", "Kocak et al.", "gain"], rows)}"""
+
+
+def sizes() -> str:
+    rows = []
+    for links in (1, 2, 4):
+        result = synth(RouterParameters(ports=links), board="ulx3s-85f", seeds=1)
+        speed = [f"{result.fmax_mhz:.0f}", f"{_forwarding(result)[1]:.0f}"]
+        rows.append([links, *speed, *area(result), result.dsp])
+    return f"""## Routers by size
+
+`neuroswitch synth router --ports N --board ulx3s-85f --seeds 1`: {chip(result)}.
+
+{table(["links", "MHz", "forwarding, ns", *AREA, "multipliers"], rows)}"""
+
+
+def _forwarding(result: SynthResult) -> tuple[int, float]:
+    # A walk of four links has five entries on its map, one more than `smart_forwarding` is for.
+    cycles = result.timing["smart_forwarding"] + 1
+    return cycles, 1000 * cycles / result.fmax_mhz
