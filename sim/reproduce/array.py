@@ -21,8 +21,8 @@ WEIGHT_ERROR = 8
 INITIAL_ERRORS = (2, 4, 8, 12)
 METHODS: dict[str, dict[str, Any]] = {
     "arbitrary": {"target": "arbitrary", "first": "all"},
-    "nearest": {"first": "all"},
-    "nearest, biases first": {},
+    "nearest": {"target": "nearest", "first": "all"},
+    "nearest, biases first": {"target": "nearest"},
 }
 ROWS_BY_COLS = {
     1: (2, 6, 12, 15, 24, 40, 64),
