@@ -110,9 +110,13 @@ def bits_of(value: Value) -> list[Value]:
     return [value[bit] for bit in range(len(value))]
 
 
-def select_one(one_hot: Value, options: Sequence[Value]) -> Value:
+def one_hot(number: Value, width: int) -> Value:
+    return Cat(number == bit for bit in range(width))
+
+
+def select_one(chosen: Value, options: Sequence[Value]) -> Value:
     """The option whose bit is set, or 0 if none is."""
-    words = [Mux(one_hot[i], option, 0)[: len(option)] for i, option in enumerate(options)]
+    words = [Mux(chosen[i], option, 0)[: len(option)] for i, option in enumerate(options)]
     while len(words) > 1:
         words = [reduce(or_, words[i : i + 2]) for i in range(0, len(words), 2)]
     return words[0]

@@ -3,9 +3,8 @@
 from amaranth.hdl import Cat, Module, Value
 from amaranth.lib.memory import Memory
 
-from ..arithmetic import select_one
+from ..arithmetic import one_hot, select_one
 from ..pipeline import delay, register
-from ..wta.choosing import one_hot
 from .parameters import ArrayParameters
 
 NO_BYPASS = {"no_rw_check": 1}

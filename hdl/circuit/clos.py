@@ -6,10 +6,9 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib.data import StructLayout
 from amaranth.utils import ceil_log2
 
-from ..arithmetic import fit, look_up
+from ..arithmetic import fit, look_up, one_hot
 from ..pipeline import named
 from ..streams import Stream, send_results
-from ..wta.choosing import one_hot
 from .answers import Kind
 from .clos_parameters import ClosParameters
 from .clos_rearranger import Rearranger

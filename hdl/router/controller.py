@@ -7,11 +7,10 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..arithmetic import saturate, select_one
+from ..arithmetic import one_hot, saturate, select_one
 from ..pipeline import delay_flag, register
 from ..ram import Ram
 from ..streams import Stream, stream_of
-from ..wta.choosing import one_hot
 from .control_queue import WORD
 from .drops import DROPS
 from .loader import PacketLoader

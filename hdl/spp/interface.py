@@ -6,6 +6,7 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..arithmetic import one_hot
 from ..counters import occupancy
 from ..pipeline import delay, delay_flag, named, register, stage
 from ..prng import random_word
@@ -98,7 +99,7 @@ class SmartPacketInterface(wiring.Component):
 
     def _allowed(self, m: Module, lookup: data.View, up: Value) -> Value:
         """The first of these that is not empty: onward and not avoided, onward, any link up."""
-        onward = up & ~Cat(lookup.in_port == port for port in range(len(up)))
+        onward = up & ~one_hot(lookup.in_port, len(up))
         tiers = Cat(onward & ~lookup.avoid, onward, up)
         tiers = delay(m, named(m, tiers, "tiers"), self.parameters.schedule.allow - 1, "tiers")
         unvisited, onward, up = (tiers.word_select(tier, len(up)) for tier in range(3))

@@ -6,9 +6,9 @@ from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ..arithmetic import one_hot
 from ..pipeline import delay_flag, register, stage
 from ..ram import SmallRam
-from ..wta.choosing import one_hot
 from .parameters import OFFSET_BITS, SwitchParameters
 
 

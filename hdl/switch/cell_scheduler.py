@@ -4,10 +4,9 @@ from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 
-from ..arithmetic import saturate
+from ..arithmetic import one_hot, saturate
 from ..pipeline import latch, register
 from ..wta.arbiter_parameters import Level
-from ..wta.choosing import one_hot
 from .scheduler import Scheduler
 
 

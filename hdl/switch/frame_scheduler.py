@@ -5,9 +5,9 @@ from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 
+from ..arithmetic import one_hot
 from ..pipeline import latch, named, register
 from ..wta.arbiter_parameters import Level
-from ..wta.choosing import one_hot
 from ..wta.links import blocked_outputs, links_in_use
 from .scheduler import Scheduler
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from amaranth.hdl import Array, Module, Mux, Signal, Value
 
+from ..arithmetic import one_hot
 from ..counters import count_events
 from ..pipeline import register, stage
 from ..ram import SmallRam
 from ..registers import RegisterFile
 from ..streams import Stream
-from ..wta.choosing import one_hot
 from .backlog import Backlog
 
 

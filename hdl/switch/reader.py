@@ -6,9 +6,9 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ..arithmetic import one_hot
 from ..pipeline import delay, delay_flag, latch, named, register
 from ..ram import SmallRam
-from ..wta.choosing import one_hot
 from .parameters import OFFSET_BITS, SwitchParameters
 
 

@@ -85,7 +85,3 @@ def above_lowest(mask: Value) -> Value:
 def lowest(mask: Value) -> Value:
     """Only the lowest set bit."""
     return mask & ~above_lowest(mask)
-
-
-def one_hot(number: Value, width: int) -> Value:
-    return Cat(number == bit for bit in range(width))

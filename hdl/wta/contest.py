@@ -6,10 +6,10 @@ from typing import Any
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.utils import exact_log2
 
-from ..arithmetic import look_up
+from ..arithmetic import look_up, one_hot
 from ..pipeline import named, register
 from .arbiter_parameters import GUARD_PERIOD, ArbiterParameters
-from .choosing import after, choose_from_either, one_hot
+from .choosing import after, choose_from_either
 from .links import blocked_outputs, links_in_use
 from .policy import Policy
 from .precedence import Precedence

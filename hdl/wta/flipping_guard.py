@@ -8,10 +8,10 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ..arithmetic import count_ones, select_one
+from ..arithmetic import count_ones, one_hot, select_one
 from ..pipeline import delay, register
 from .arbiter_parameters import GUARD_PERIOD, PATIENCE, ArbiterParameters
-from .choosing import after, choose_from_either, one_hot
+from .choosing import after, choose_from_either
 
 _STEPS = 7
 

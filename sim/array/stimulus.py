@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from ...fpga.trace import Trace, to_column
 from ...hdl.array.formats import ONE, OP_BITS, Op
 from ...hdl.array.parameters import ArrayParameters
+from ..columns import narrow_column
 from ..kernels import Integers
 from .model import ArrayModel
 from .payloads import LEARNS, MASK, NEURON, OP, SOURCE, VALUE, commands, field_of, to_payloads
@@ -84,7 +85,7 @@ def offering(
         "command_valid": np.isin(ticks, rows),
         "answer_ready": (rng.random(cycles) < 0.4) | (ticks % (_LONGEST_PAUSE + 1) == 0),
     }
-    return {name: column.astype(np.uint32)[:, None] for name, column in flags.items()} | {
+    return {name: narrow_column(column) for name, column in flags.items()} | {
         f"command_{name}": to_column((field_of(payload, at) for payload in payloads), at.width)
         for name, at in layout
     }

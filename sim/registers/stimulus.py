@@ -9,6 +9,7 @@ from ...fpga.trace import Trace
 from ...hdl.registers import Register, RegisterMap
 from ...hdl.registers.bus import BUS
 from ...hdl.registers.description import WORD_BITS, WORD_BYTES, word_of
+from ..columns import narrow_column
 from .bus import ALL_BYTES
 
 Write = tuple[int, int, int]
@@ -64,4 +65,4 @@ def bus_stimulus(
         for field, (values, bits) in fields.items():
             stimulus[name + field] = rng.integers(0, 2**bits, cycles)
             stimulus[name + field][rows] = values[: len(rows)]
-    return {f"{BUS}_{name}": rows.astype(np.uint32)[:, None] for name, rows in stimulus.items()}
+    return {f"{BUS}_{name}": narrow_column(rows) for name, rows in stimulus.items()}

@@ -6,8 +6,9 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.data import StructLayout
 from amaranth.utils import exact_log2
 
+from ...arithmetic import one_hot
 from ...pipeline import register, stage
-from ...wta.choosing import after, choose, choose_from_either, one_hot
+from ...wta.choosing import after, choose, choose_from_either
 from ..mailbox import COST_BITS
 from ..rules import (
     ALERT_ACKS,

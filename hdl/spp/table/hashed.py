@@ -6,7 +6,7 @@ from amaranth.hdl import Cat, Const, Module, Mux, Shape, Signal, Value
 from amaranth.lib import data
 from amaranth.utils import exact_log2
 
-from ...arithmetic import equal, select_one
+from ...arithmetic import equal, one_hot, select_one
 from ...pipeline import delay, delay_flag, named, register, stage
 from ...ram import Ram
 from .hashing import set_of
@@ -50,7 +50,7 @@ class HashedDirectory(Directory):
             self.evicted.eq(claiming & claim.fresh & claim.usage.used.all()),
         ]
 
-        chosen = named(m, Cat(claim.way == way for way in range(ways)), "chosen")
+        chosen = named(m, one_hot(claim.way, ways), "chosen")
         for way, ram in enumerate(key_rams):
             ram.write(claim.set, claim.key, claiming & chosen[way])
         after = Cat(claim.usage.used | chosen, _to_front(list(claim.usage.order), claim.way))
@@ -70,7 +70,7 @@ class HashedDirectory(Directory):
     def _inspect(self, m: Module, found: Value, claim: Any, keys: list[Value]) -> None:
         order = list(claim.usage.order)
         wanted_way = self.wanted_slot[: len(claim.way)]
-        in_slot = Cat(wanted_way == way for way in range(len(keys))) & claim.usage.used
+        in_slot = one_hot(wanted_way, len(keys)) & claim.usage.used
         way = register(m, Mux(self.by_slot, in_slot, found), "wanted_way")
         by_age = Cat(way.bit_select(each, 1) for each in order)
         self._show(m, by_age, [Cat(each, claim.set) for each in order])

@@ -6,9 +6,9 @@ from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ...arithmetic import one_hot
 from ...pipeline import delay, delay_flag, latch, named, register
 from ...streams import stream_of
-from ...wta.choosing import one_hot
 from .parameters import HybridParameters
 
 
