@@ -85,13 +85,17 @@ def test_a_second_run_starts_no_compiler(work_of, name, compiler, again):
     assert work_of(JOBS[name]) == (result, again)
 
 
-def test_a_planted_fault_neither_gets_the_sound_core_nor_passes_for_it(work_of):
+def test_a_planted_fault_neither_gets_the_sound_core_nor_passes_for_it(work_of, monkeypatch):
+    # The mutant's process has another working folder, and must share this cache.
+    monkeypatch.setenv("NEUROSWITCH_CACHE", str(cache_folder()))
+
     def sound():
         return export_verilog(WinnerTakeAll(TINY), "mutant")
 
     verilog = sound()
     fault = "neuroswitch.hdl.wta.wta", "m = Module()", "m = Module(); return m"
     assert build_mutant(TINY, *fault)[0] != verilog
+    assert len(list(cache_folder("verilog").glob("*.v"))) == 2
     assert work_of(sound) == (verilog, {})
     shutil.rmtree(cache_folder("verilog"))
     assert sound() == verilog
