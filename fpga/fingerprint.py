@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from dis import opmap
 from functools import cache, cached_property
 from importlib.metadata import version
+from inspect import get_annotations
 from types import (
     BuiltinFunctionType,
     CodeType,
@@ -25,6 +26,7 @@ from types import (
 from typing import Any
 
 from amaranth.hdl import Elaboratable
+from amaranth.lib.wiring import Member
 
 _LIBRARIES = ("amaranth", "numpy")
 _SCALARS = (type(None), type(...), bool, float, str, bytes, range)
@@ -84,7 +86,7 @@ def _parts(item: Any) -> Iterable[Any]:
     if issubclass(kind, type):
         if all(_is_library(base.__module__) for base in item.__mro__):
             return item.__module__, item.__qualname__
-        return kind, item.__qualname__, item.__bases__, *_entries(vars(item))
+        return kind, item.__qualname__, item.__bases__, _declared_ports(item), *_entries(vars(item))
     if kind is FunctionType:
         return _function_parts(item)
     if kind is CodeType:
@@ -108,6 +110,11 @@ def _entries(mapping: Any) -> Iterator[Any]:
     for key, value in mapping.items():
         if not (type(key) is str and key in _IRRELEVANT):
             yield from (key, value)
+
+
+def _declared_ports(kind: type) -> dict[str, Member]:
+    """A component may take its signature from annotations, such as `data: In(8)`."""
+    return {name: note for name, note in get_annotations(kind).items() if type(note) is Member}
 
 
 def _function_parts(function: FunctionType) -> Iterator[Any]:

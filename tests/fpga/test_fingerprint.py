@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import pytest
 from amaranth.hdl import DomainRenamer, EnableInserter, Fragment, Module, Signal
+from amaranth.lib.wiring import In
 
 from neuroswitch.api.cores import CORES
 from neuroswitch.fpga.fingerprint import fingerprint
@@ -18,6 +19,7 @@ from neuroswitch.hdl import pipeline
 from neuroswitch.hdl.circuit.pathfinder import Pathfinder
 from neuroswitch.hdl.circuit.pathfinder_parameters import PathfinderParameters
 from neuroswitch.hdl.spp import SmartPacketProcessor, SppParameters, reward_queue
+from neuroswitch.hdl.spp.learner import Learner
 from neuroswitch.hdl.wta import WtaParameters
 from neuroswitch.hdl.wta.wta import WinnerTakeAll
 from neuroswitch.sim.circuit.rtl import _InOrder
@@ -75,6 +77,16 @@ def test_a_patched_constant_changes_it(monkeypatch, module, name):
     before = of_processor()
     monkeypatch.setattr(module, name, 2)
     assert of_processor() not in (before, None)
+
+
+def test_a_port_that_a_part_declares_by_annotation_changes_it(monkeypatch):
+    processor = SmartPacketProcessor(SMALL)
+
+    def with_port(width):
+        monkeypatch.setitem(Learner.__annotations__, "extra", In(width))
+        return of(processor)
+
+    assert with_port(8) == with_port(8) != with_port(9)
 
 
 def test_a_component_that_was_changed_after_it_was_made_differs():
