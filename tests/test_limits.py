@@ -46,7 +46,7 @@ def nothing_can_start(tmp_path, monkeypatch):
     monkeypatch.setattr(subprocess.Popen, "_execute_child", start)
     monkeypatch.setattr(BaseProcess, "start", start)
     monkeypatch.setattr(kernels, "_compile", start)
-    monkeypatch.setattr("amaranth.back.rtlil.convert", start)
+    monkeypatch.setattr("neuroswitch.fpga.netlist.rtlil_text", start)
 
 
 @pytest.fixture
