@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 import re
 from dataclasses import dataclass
 
