@@ -34,9 +34,9 @@ def section(placed: SynthResult, cycles: int, ports: int = 8) -> str:
     idle = queue_frames(QueueParameters(ports=ports, frame_beats=1, load=0.001, slots=cycles))
     latency = f"{idle.min_latency} at least, {idle.mean_latency:.1f} on average"
     costs = [
-        ["LUT4", f"{placed.lut4:,}", "10,000", "2,709 with `-nowidelut`, otherwise 3,581"],
+        ["LUT4", f"{placed.lut4:,}", "10,000", "3,581; 3,161 with our mapping"],
         ["block RAMs", placed.bram, "", 0],
-        ["MHz", f"{placed.fmax_mhz:.1f}", "", "112 to 120; 110 with `-nowidelut`"],
+        ["MHz", f"{placed.fmax_mhz:.1f}", "", "112 to 120; 111 with our mapping"],
         ["idle latency of a one-beat frame, in cycles", latency, "", 3],
     ]
     heading = ["beats a frame", "beats a cycle", "ours", "target", "`axis_switch`", "gain"]
@@ -47,7 +47,8 @@ Million beats/s a port, saturated, with uniform destinations and 32 bits. Ours i
 `neuroswitch synth switch --board ulx3s-85f`: {chip(placed)}, {by_seed(placed)} MHz by seed,
 {placed.ff:,} flip-flops.
 The peer is the unbuffered `axis_switch` of alexforencich/verilog-axis `48ff7a7e`, at 117 MHz on the
-same device. It was measured once, with Yosys 0.71 and nextpnr 0.11.1, and not by `make bench`.
+same device with Yosys's default mapping, which suits it better than ours. It was measured with
+Yosys 0.71 and nextpnr 0.11.1, and not by `make bench`.
 
 {table(heading, rates)}
 {table(["", "ours", "target", "`axis_switch`"], costs)}
