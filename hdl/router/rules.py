@@ -22,7 +22,8 @@ BRIEF_SHIFT = 3
 given up sends a smart packet at most so often."""
 PATIENCE_SHIFT = 3
 """A held packet holds up all others. So none is held for over 2^-3 of the time since one was held
-in vain, however many destinations are out of reach."""
+in vain, however many destinations are out of reach. If that is less than a brief hold, it is not
+held at all: a wait too short for an answer would fail, and so keep the next one short."""
 
 SMART_BURST = 16
 """Smart packets that a link may bring in a row, before its rate is limited."""

@@ -94,7 +94,9 @@ def wait_for_route(node: Record, flow: Record, now: int, timeout: int) -> bool:
     if ask:
         node.asked_at = now
     if now >= _end_of_patience(node, flow, timeout):
-        flow.given_up, node.gave_up_at = 1, now
+        flow.given_up = 1
+        if now > node.held_since:
+            node.gave_up_at = now
     return ask
 
 
@@ -106,7 +108,8 @@ def next_look(node: Record, flow: Record, timeout: int) -> int:
 
 @kernel
 def _end_of_patience(node: Record, flow: Record, timeout: int) -> int:
-    end = node.held_since + min(timeout, node.held_since - node.gave_up_at >> PATIENCE_SHIFT)
+    patience = min(timeout, node.held_since - node.gave_up_at >> PATIENCE_SHIFT)
+    end = node.held_since + patience * (patience >= timeout >> BRIEF_SHIFT)
     return min(end, flow.guided_at + (timeout >> BRIEF_SHIFT)) if flow.restarted else end
 
 

@@ -3,7 +3,7 @@
 from amaranth.hdl import Module, Mux, Signal, Value
 
 from ...pipeline import register
-from ..rules import PATIENCE_SHIFT, RETRY_SHIFT
+from ..rules import BRIEF_SHIFT, PATIENCE_SHIFT, RETRY_SHIFT
 from .flow import Flow
 
 
@@ -17,9 +17,11 @@ class Holding:
         self._retry = Signal(range(self._retry_cycles + 1), name="retry")
         patience = Signal.like(self._allowance, name="patience")
         grows = (now[:PATIENCE_SHIFT] == 0) & (self._allowance != timeout)
+        worthwhile = register(m, self._allowance >= timeout >> BRIEF_SHIFT, "worthwhile")
+        granted = Mux(worthwhile, self._allowance, 0)
         m.d.sync += [
             self._allowance.eq(self._allowance + register(m, grows, "grows", reset=True)),
-            patience.eq(Mux(self._holding, patience - patience.any(), self._allowance)),
+            patience.eq(Mux(self._holding, patience - patience.any(), granted)),
             self._retry.eq(self._retry - self._retry.any()),
         ]
         self._exhausted = register(m, patience == 0, "exhausted")
@@ -36,7 +38,7 @@ class Holding:
         with m.Else():
             gives_up = self._exhausted | record.restarted & flow.stale
             m.d.sync += [record.given_up.eq(gives_up), self._holding.eq(~gives_up)]
-            with m.If(gives_up):
+            with m.If(gives_up & self._holding):
                 m.d.sync += self._allowance.eq(0)
             with m.If(self._asks):
                 m.d.sync += self._retry.eq(self._retry_cycles)

@@ -139,6 +139,12 @@ def test_a_cut_that_splits_the_network_does_not_hold_up_connected_demands():
     assert delay / delivered < 40 * result.scenario.slot_cycles
 
 
+def test_a_source_short_of_flow_entries_stops_losing_data_once_a_split_has_healed():
+    cuts = {"fail": ["0,1@20000", "0,7@20000"], "restore": ["0,1@40000", "0,7@40000"]}
+    parameters = NetParameters(slots=200_000, load=0.06, destinations=4, **cuts)
+    assert study(read_network("ring:8"), parameters).loss == 0
+
+
 def test_every_connected_pair_delivers_after_a_cut():
     result = study(read_network("mesh:4x4"), NetParameters(load=0.3, fail="5,6@10000"))
     (outcome,) = result.events

@@ -132,11 +132,21 @@ def test_a_flow_that_has_given_up_holds_nothing_and_seldom_asks():
     assert asked == list(times[:: TIMEOUT >> rules.BRIEF_SHIFT])
 
 
-@pytest.mark.parametrize(("rest", "held"), [(0, 0), (800, 100), (100 * TIMEOUT, TIMEOUT)])
+@pytest.mark.parametrize(
+    ("rest", "held"), [(0, 0), (TIMEOUT - 8, 0), (TIMEOUT, TIMEOUT // 8), (100 * TIMEOUT, TIMEOUT)]
+)
 def test_patience_grows_back_after_a_packet_was_held_in_vain(rest, held):
     node = new_node()
     hold(node, flow_with()[0], 0)
     assert hold(node, flow_with()[0], TIMEOUT + rest)[0] == TIMEOUT + rest + held
+
+
+def test_flows_that_give_up_at_once_do_not_keep_patience_from_growing():
+    node = new_node()
+    hold(node, flow_with()[0], 0)
+    for now in range(TIMEOUT, 2 * TIMEOUT, 50):
+        assert hold(node, flow_with()[0], now)[0] == now
+    assert hold(node, flow_with()[0], 2 * TIMEOUT)[0] == 2 * TIMEOUT + TIMEOUT // 8
 
 
 def test_a_flow_whose_routes_have_died_holds_briefly():

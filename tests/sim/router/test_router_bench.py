@@ -95,6 +95,8 @@ _COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_a
         slow(_UNREACHED, "agent.holding", "given_up.eq(gives_up)", "given_up.eq(0)"),
         slow(_UNREACHED, "agent.holding", "self._allowance.eq(0)", "[]"),
         slow(_UNREACHED, "agent.holding", "now[:PATIENCE_SHIFT]", "now[:PATIENCE_SHIFT + 2]"),
+        slow(_UNREACHED, "agent.holding", "gives_up & self._holding", "gives_up"),
+        slow(_UNREACHED, "agent.holding", "Mux(worthwhile, self._allowance, 0)", "self._allowance"),
         slow(_UNREACHED, "agent.holding", "flow.ask_again()", "pass"),
         slow("a_flow_whose_routes_die_holds_briefly", "agent.agent", "restarted=True", ""),
         slow(_SOURCE, "agent.flow", "similar & ~known)", "similar)"),
