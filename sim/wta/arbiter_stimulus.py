@@ -3,14 +3,14 @@
 import numpy as np
 
 from ...fpga.trace import Trace, pack_fields
-from ...hdl.wta.arbiter_parameters import ArbiterParameters
+from ...hdl.wta.arbiter_parameters import ArbiterParameters, Level
 from ..columns import narrow_column
 
 
 def random_requests(
     parameters: ArbiterParameters, rng: np.random.Generator, cycles: int, *, resets: int = 0
 ) -> Trace:
-    """Spells of sparse, dense, lopsided and unchanging requests, with pauses and stalls."""
+    """Spells of sparse, dense, lopsided, urgent and unchanging requests, with pauses and stalls."""
     ports = parameters.ports
     # A stream's rows are used up one a decision, and the rest one a cycle.
     spell = np.arange(cycles) // 12
@@ -23,6 +23,8 @@ def random_requests(
     popular = np.arange(ports) < varying(1, 2, ports, ports, ports)[:rows, None, None]
     held = (rng.random((rows, ports, ports), np.float32) < density) & popular
     level = held * rng.choice([1, 1, 1, 2, 2, 2, 2, 3], held.shape).astype(np.uint8)
+    urgent = rng.random(held.shape, np.float32) < varying(0, 0, 0.4)[:rows, None, None]
+    level[held & urgent] = Level.URGENT
     most = 2**parameters.backlog_bits - 1
     extra = rng.integers(0, 1 + varying(0, 4, 2 * most)[:rows, None], (rows, ports))
     backlog = np.minimum(level.sum(axis=2) + extra * held.any(axis=2), most)

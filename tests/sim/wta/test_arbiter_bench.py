@@ -69,7 +69,7 @@ def test_compiled_rtl_and_compiled_model_agree_at_larger_sizes(options):
         (ISLIP, "islip", "self.phase[1] & accepted[port]", "accepting & offered[port]"),
         slow(FLIPPING, "flipping", "range(1, sweeps), f", "range(2, sweeps), f"),
         slow(FLIPPING, "flipping_element", "~rank & loses", "rank & loses"),
-        slow(FLIPPING, "flipping_element", "0b1011, 0b1010", "0b1010, 0b1011"),
+        slow(ArbiterParameters(), "flipping_element", "0b1011, 0b1010", "0b1010, 0b1011"),
         slow(ArbiterParameters(), "flipping_guard", "Mux(new_lap, 0, aided)", "aided"),
         slow(
             ArbiterParameters(),
