@@ -10,7 +10,8 @@ def area(result: SynthResult) -> list[str]:
 
 
 def chip(result: SynthResult) -> str:
-    return f"{result.device}, speed grade {result.speed_grade}"
+    grade = result.speed_grade
+    return f"{result.device}, speed grade {grade}" if grade else result.device
 
 
 def by_seed(result: SynthResult) -> str:
