@@ -64,8 +64,8 @@ def build(
     The "selftest" design replays a passing run of the core's bench and shows the verdict. The
     "host" design puts the core behind a serial link that runs at `baud`.
 
-    A narrow miss of the clock is placed again, with up to `seeds` seeds in all. A design that
-    does not fit or is too slow raises FitError or TimingError, and leaves no bitstream.
+    A narrow miss of the clock, or a placement that fails, is tried with up to `seeds` seeds. A
+    design that does not fit or is too slow raises FitError or TimingError, and leaves no bitstream.
     """
     core, target = core_of(parameters), find_board(board)
     require_seeds(seeds)

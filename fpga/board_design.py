@@ -10,7 +10,7 @@ from amaranth.lib import cdc, io
 from neuroswitch.hdl.ports import Port
 
 from .boards import Board
-from .fit import Advice, TimingError
+from .fit import Advice, FitError, TimingError
 from .leds import drive_leds
 from .placement import MappedDesign, Placement
 from .platforms import INTERNAL_OSCILLATOR
@@ -23,7 +23,8 @@ _SETTLE_BITS = 12
 _WITHIN_LUCK = 0.9
 """Another seed is worth trying if a placement reaches this share of the clock."""
 _TUNING = ("--placer-heap-timingweight", "40", "--placer-heap-critexp", "4")
-"""Left to its defaults, nextpnr strands some of the ROM's registers far from their block RAM."""
+"""Left to its defaults, nextpnr strands some of the ROM's registers far from their block RAM.
+An iCE40's ROM has none, and there the pull of timing can keep a crowded design from fitting."""
 
 
 def add_clock(m: Module, platform: Platform, pll: Pll) -> None:
@@ -82,9 +83,15 @@ class SelfTestDesign(Elaboratable):
 
 def meet_timing(design: MappedDesign, clock_mhz: float, seeds: int, advice: Advice) -> Placement:
     """The first placement, of up to `seeds`, that runs at the clock."""
-    tried = []
+    tried, tuning = [], _TUNING if design.board.family.bram_output_registers else ()
     for seed in range(1, seeds + 1):
-        tried.append(design.place(seed, clock_mhz, advice, _TUNING))
+        try:
+            tried.append(design.place(seed, clock_mhz, advice, tuning))
+        except FitError:
+            # On a crowded chip, whether every cell finds a place is luck too.
+            if seed == seeds and not tried:
+                raise
+            continue
         if tried[-1].fmax_mhz >= clock_mhz:
             return tried[-1]
         if tried[0].fmax_mhz < _WITHIN_LUCK * clock_mhz:

@@ -40,7 +40,7 @@ class MappedDesign:
     """A whole design, synthesized around the core's netlist and ready to place."""
 
     def __init__(self, design: Elaboratable, core: Netlist, board: Board) -> None:
-        self._board = board
+        self.board = board
         plan = board.platform().prepare(
             design,
             "top",
@@ -67,7 +67,7 @@ class MappedDesign:
         options = ["--seed", str(seed), "--freq", f"{target_mhz:g}", "--timing-allow-fail"]
         # Without --quiet, a failure's log has the utilisation table.
         command = [word for word in self._nextpnr if word != "--quiet"]
-        layout = self._board.family.placed_file
+        layout = self.board.family.placed_file
         try:
             files = run_cached(
                 [*command, *options, *tuning, "--report", "report.json"],
@@ -75,7 +75,7 @@ class MappedDesign:
                 ["top.tim", "report.json", layout],
             )
         except ToolError as error:
-            explain_failed_placement(error.log, self._board, advice)
+            explain_failed_placement(error.log, self.board, advice)
             raise
         report = json.loads(files["report.json"])
         clock = min(report["fmax"], key=lambda name: report["fmax"][name]["achieved"])
@@ -89,7 +89,7 @@ class MappedDesign:
         )
 
     def bitstream(self, placement: Placement) -> bytes:
-        family = self._board.family
+        family = self.board.family
         inputs = {family.placed_file: placement.layout}
         return run_cached(self._packer, inputs, [family.bitstream_file])[family.bitstream_file]
 

@@ -47,12 +47,22 @@ def test_a_core_that_fits_only_without_its_harness_is_refused():
 
 
 class Placer:
+    board = ICEBREAKER
+
     def __init__(self, *speeds):
         self.speeds, self.tried = speeds, []
 
     def place(self, seed, target_mhz, advice, tuning):
         self.tried.append(seed)
+        if self.speeds[seed - 1] is None:
+            raise FitError("too crowded")
         return Placement(seed, self.speeds[seed - 1], CriticalPath("a", "b", 1, 1), b"", b"", b"")
+
+
+def test_a_crowded_placement_gets_another_seed():
+    assert meet_timing(Placer(None, 101, 120), 100, 3, ADVICE).seed == 2
+    with pytest.raises(FitError, match="too crowded"):
+        meet_timing(Placer(None, None, None), 100, 3, ADVICE)
 
 
 def test_a_narrow_miss_gets_another_seed():
