@@ -88,13 +88,16 @@ async def destinations_out_of_reach(dut: Any) -> None:
     timeout, source = rig.router.timeout_cycles, SourceOracle(rig)
     if not _has_time_for_timeouts(rig):
         return
-    first, early, second = rig.traffic.others[-3:]
+    first, *later = rig.traffic.others[-3:]
     asked = await source.send_in_vain(first, held=timeout)
     # The agent looks at a held payload about every dozen cycles.
     interval = timeout >> RETRY_SHIFT
     assert timeout // (interval + 16) < asked <= timeout // interval + 2, f"It asked {asked} times."
     asked = await source.send_in_vain(first, held=0, payloads=4)
     assert asked == 1, f"A flow that has given up asked {asked} times in a row."
+    if len(later) < 2:  # Two address bits name too few destinations for the rest.
+        return
+    early, second = later
     await rig.run(timeout // 2)
     await source.send_in_vain(early, held=0)
     await rig.run(timeout // 2)
