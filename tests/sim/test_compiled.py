@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In
 from neuroswitch.api.check import passing_trace
 from neuroswitch.fpga.cache import cached_file
 from neuroswitch.fpga.trace import to_column, to_integers
+from neuroswitch.sim import cxxrtl, cxxrtl_pieces
 from neuroswitch.sim.compiled import CompiledRtl
 from neuroswitch.sim.stimulus import StimulusError
 from tests.simulators import amaranth_trace, as_lists
@@ -29,6 +30,15 @@ def test_matches_amaranth_across_calls():
     ]
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     assert as_lists(joined) == as_lists(amaranth_trace(Awkward(), stimulus))
+
+
+def test_matches_amaranth_with_a_piece_for_each_cell(monkeypatch):
+    # The flag gives this build a place of its own in the cache.
+    monkeypatch.setattr(cxxrtl, "_FLAGS", [*cxxrtl._FLAGS, "-DSMALLEST_PIECES"])
+    monkeypatch.setattr(cxxrtl_pieces, "_PIECE_CHARACTERS", 0)
+    stimulus = awkward_stimulus(np.random.default_rng(1), 600)
+    trace = CompiledRtl(Awkward()).run(stimulus)
+    assert as_lists(trace) == as_lists(amaranth_trace(Awkward(), stimulus))
 
 
 def test_matches_the_model_with_wide_ports():
