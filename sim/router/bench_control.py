@@ -88,7 +88,7 @@ async def acknowledgments_on_all_links_at_once(dut: Any) -> None:
     """All reward one key, which is the processor's slowest case, and none waits for it."""
     rig = await Rig.start(dut)
     hops, rounds, timing = min(4, rig.router.map_words), 4, rig.router.timing
-    for link in rig.links:
+    for link in rig.distinct_links:
         for _ in range(rounds):
             ack = rig.traffic.ack(link, rig.onward(link), hops)
             rig.put(link, replace(ack, source=rig.traffic.far[0], qos=0))

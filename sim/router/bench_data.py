@@ -21,23 +21,18 @@ def _put(rig: Rig, link: int, beats: int, qos: int = 0) -> None:
     rig.put(link, rig.traffic.dumb(link, rig.onward(link), beats, qos))
 
 
-def _queue_holds(rig: Rig, decisions: int) -> bool:
-    """Whether a queue outlasts so many of the switch's decisions."""
-    return rig.router.queue_beats >= 32 + decisions * rig.router.switch.decision_period
-
-
 @cocotb.test()
 async def data_at_line_rate(dut: Any) -> None:
     """Each link's packets come back to back, and all go to the next link."""
     rig = await Rig.start(dut)
-    for link in rig.links if rig.router.hop_limit > 1 else [0]:
+    for link in rig.distinct_links if rig.router.hop_limit > 1 else [0]:
         while rig.queued(link) < rig.cycles // 2:
             _put(rig, link, rig.traffic.pick([1, 1, 2, 9]))
     ends = rig.cycle + rig.queued()
     await rig.drain()
     last = rig.packets(_output(rig, 0))[-1].first
     assert last <= ends + 32 + 3 * rig.router.switch.decision_period, "A backlog grew."
-    await rig.check(*[] if _queue_holds(rig, 3) else ["queue_drops"])
+    await rig.check(*[] if rig.queue_holds(3) else ["queue_drops"])
 
 
 @cocotb.test()
@@ -50,7 +45,7 @@ async def data_with_gaps_and_stalls(dut: Any) -> None:
             rig.put(0, traffic.dumb(0, None, beats))
         await rig.check()
     rig.stalling = [traffic.pick([0.1, 0.5]) for _ in rig.stalling]
-    for link in rig.links:
+    for link in rig.distinct_links:
         while rig.queued(link) < rig.cycles // 2:
             beats = min(router.payload_beats, 1 + traffic.bits(4))
             rig.put(link, traffic.dumb(link, traffic.pick([None, *rig.links]), beats), gaps=0.2)
@@ -74,12 +69,12 @@ async def priority_overtakes(dut: Any) -> None:
     await rig.drain()
     frames = rig.packets(output)
     classes = [Packet.decode(f.beats).qos if acks else f.qos for f in frames]
-    if router.qos_classes > 1 and _queue_holds(rig, 14):
+    if router.qos_classes > 1 and rig.queue_holds(14):
         assert classes[-1] == 0, "The packet with priority left last."
     if acks:
         with_data = [bool(Packet.decode(frame.beats).payload) for frame in frames]
         assert not any(with_data[1 : 1 + acks][: len(frames) - 2]), "Data overtook control."
-    await rig.check(*[] if _queue_holds(rig, 1) else ["queue_drops"])
+    await rig.check(*[] if rig.queue_holds(1) else ["queue_drops"])
 
 
 @cocotb.test()

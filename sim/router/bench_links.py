@@ -53,7 +53,7 @@ async def neighbours_are_learned_and_measured(dut: Any) -> None:
         _, (sent_at, reply) = _hellos(rig, link, reply=True)
         assert _apart(reply.delay, sent_at - heard_at - 3) <= _PORT_CYCLES, "A stamp is wrong."
 
-    last = rig.links[-1]
+    last = rig.distinct_links[-1]
     if router.hop_limit > 1:
         guided = traffic.guided(0, last, 3).encode()
         rig.send(0, guided)

@@ -29,6 +29,8 @@ class Rig(Wires):
         self.traffic, self.links = Traffic(self.router, self.rng), range(self.router.ports)
         self.cycles = self.harness.cycles
         self.address, self.neighbours = self.traffic.address, self.traffic.neighbours
+        # The others are parallel to one of these, so their packets are not flows of their own.
+        self.distinct_links = range(len(set(self.neighbours)))
         width = self.router.address_bits
         given = sum(each << width * link for link, each in enumerate(self.neighbours))
         self.levels = {"address": self.address, "neighbours": given}
@@ -61,7 +63,11 @@ class Rig(Wires):
         self.levels["goals"] |= goal.as_bits() << GOAL.size * qos
 
     def onward(self, link: int) -> int:
-        return (link + 1) % self.router.ports
+        return (link + 1) % len(self.distinct_links)
+
+    def queue_holds(self, decisions: int) -> bool:
+        """Whether a queue outlasts so many of the switch's decisions."""
+        return self.router.queue_beats >= 32 + decisions * self.router.switch.decision_period
 
     def expect(self, fate: Fate) -> None:
         if isinstance(fate, str):

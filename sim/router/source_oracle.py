@@ -116,6 +116,8 @@ class SourceOracle:
         while rig.queued(rig.local):
             assert rig.cycle < deadline, "The local port holds a payload that has a route."
             await rig.run(4)
+        if not rig.queue_holds(1):
+            await rig.run(2 * rig.router.switch.decision_period + rig.router.map_words)
         return bool(smart)
 
     def expect_probe(self, to: int, qos: int, route: tuple[int, ...] = (), slot: int = 0) -> None:

@@ -28,6 +28,8 @@ PAPER = replace(
     SMALL, ports=2, address_bits=32, key="pair", rule="paper", data_bits=128, qos_classes=3
 )
 ODD = replace(SMALL, ports=2, address_bits=2, entries=128, tick_shift=2, counter_bits=4)
+PARALLEL = replace(SMALL, ports=4, address_bits=2)
+SHALLOW = replace(SMALL, ports=3, hop_limit=1, queue_beats=16)
 
 
 @pytest.mark.parametrize(
@@ -37,6 +39,8 @@ ODD = replace(SMALL, ports=2, address_bits=2, entries=128, tick_shift=2, counter
         slow(SMALLEST, 600, id="smallest"),
         slow(PAPER, 600, id="paper"),
         slow(ODD, 600, id="odd"),
+        slow(PARALLEL, 600, id="parallel"),
+        slow(SHALLOW, 600, id="shallow"),
         slow(RouterParameters(), 2000, id="default"),
     ],
 )
