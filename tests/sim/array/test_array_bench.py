@@ -71,7 +71,8 @@ def test_a_long_run_matches_the_model(parameters):
         slow(PERFECT, "synapses", "Cat(~found.high, found.high)", "Cat(1, found.high)"),
         slow(PERFECT, "synapses", "self.free | self.clamped", "self.clamped"),
         slow(PERFECT, "synapses", "Signal(size + 2)", "Signal(size + 2, reset_less=True)"),
-        slow(WIDE, "synapses", "(new.neuron == size - 1)", "(new.neuron == 0)"),
+        # Only a row that is longer than the pipeline is still being read when its copy begins.
+        slow(NARROW, "synapses", "(new.neuron == size - 1)", "(new.neuron == 0)"),
         slow(PERFECT, "synapses", "inputs.rotate_right(1)", "inputs"),
         slow(PERFECT, "synapses", "Mux(high, copied[size + 1], copied[size])", "copied[size]"),
         slow(IN_PIECES, "store", "enable & chosen[place]", "enable"),
