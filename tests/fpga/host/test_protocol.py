@@ -60,6 +60,11 @@ def test_a_frame_decodes_to_its_content_unless_it_is_damaged(content, data):
     assert decode_frame(bytes(line)) is None
 
 
+@pytest.mark.parametrize("sequence", [0x7D, 0x7E])
+def test_a_reply_escapes_the_special_bytes(wire, sequence):
+    assert ask(wire, OPEN + bytes([sequence])) == (sequence, b"", Outcome.OPENED, 0, 0)
+
+
 def test_a_repeated_request_is_answered_again_and_executed_once(wire):
     read_two = bytes([0x00, 0x60, 2])
     for sequence in (0xFF, 0, 1):

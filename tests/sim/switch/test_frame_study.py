@@ -47,6 +47,7 @@ def test_memory_does_not_grow_with_the_run():
         tracemalloc.stop()
         return most
 
+    measured(frame_beats=4)  # Building the RTL would count towards the first peak.
     assert peak(1_800_000) < 1.2 * peak(600_000)
 
 
