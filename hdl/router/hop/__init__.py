@@ -1,0 +1,1 @@
+"""The parts of the router that forwards hop by hop, steering all data with the balancer."""
