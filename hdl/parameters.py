@@ -23,6 +23,11 @@ def choice(default: str | None, choices: tuple[str, ...], help: str) -> Any:
     return field(default=default, metadata={"help": help, "choices": choices})
 
 
+def flag(help: str) -> Any:
+    """A field that is off unless it is asked for by name."""
+    return field(default=False, kw_only=True, metadata={"help": help})
+
+
 def document(reader: str, help: str) -> Any:
     """A field that is given as data in Python, and as a file on the command line.
 
@@ -55,6 +60,8 @@ class Parameters:
                 continue
             if "range" in spec.metadata:
                 self._settle(spec.name, checked_whole(option, value, *spec.metadata["range"]))
+            elif spec.default is False and not isinstance(value, bool):
+                raise ParameterError(f"{option} is {value!r}; give True or False.")
             elif "choices" in spec.metadata:
                 choices = spec.metadata["choices"]
                 if str(value).lower() not in choices:
@@ -73,11 +80,11 @@ class Parameters:
         object.__setattr__(self, name, value)
 
     def summary(self) -> dict[str, Any]:
-        """The fields that apply, for people to read. A document is only identified."""
+        """The fields that apply and the flags that are on. A document is only identified."""
         values = {}
         for spec in fields(self):
             value = getattr(self, spec.name)
-            if value is None:
+            if value is None or (value is False and spec.default is False):
                 continue
             if "reader" in spec.metadata:
                 digest = hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]

@@ -1,9 +1,9 @@
 """The option `--registers`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from ..parameters import ParameterError, Parameters
+from ..parameters import Parameters, flag
 from .description import RegisterMap
 
 
@@ -11,20 +11,11 @@ from .description import RegisterMap
 class WithRegisters(Parameters):
     """Parameters of a core that can have registers."""
 
-    registers: bool = field(
-        default=False,
-        kw_only=True,
-        metadata={"help": "Add an AXI4-Lite port for control and status."},
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not isinstance(self.registers, bool):
-            raise ParameterError(f"--registers is {self.registers!r}; give True or False.")
+    registers: bool = flag("Add an AXI4-Lite port for control and status.")
 
     def summary(self) -> dict[str, Any]:
         values = super().summary()
-        del values["registers"]
+        values.pop("registers", None)
         return values | ({"registers": True} if self.registers else {})
 
     @property

@@ -16,6 +16,7 @@ class FrameGate(wiring.Component):
 
     A frame's first beat gives its queue, and it is dropped if that does not exist or its bit of
     `admits` is low. One that proves too long gets `abort` in place of its last allowed beat.
+    With `drop_bad_frames`, one that is marked as bad gets `bad` in place of its last beat.
     """
 
     frames: Stream
@@ -28,6 +29,7 @@ class FrameGate(wiring.Component):
     abort: Signal
     misaddressed: Signal
     refused: Signal
+    bad: Signal
 
     def __init__(self, parameters: SwitchParameters) -> None:
         self.parameters = parameters
@@ -43,6 +45,7 @@ class FrameGate(wiring.Component):
                 "abort": Out(1),
                 "misaddressed": Out(1),
                 "refused": Out(1),
+                "bad": Out(1),
             }
         )
 
@@ -61,6 +64,10 @@ class FrameGate(wiring.Component):
         refused = first & ~misaddressed & ~self.admits.bit_select(queue, 1) & parameters.drops
         oversize = at_limit & ~beat.tlast & ~discarding
         drop = named(m, discarding | misaddressed | refused | oversize, "drop")
+        if parameters.drop_bad_frames:
+            bad = beat.tlast & beat.tuser[0]
+            m.d.sync += self.bad.eq(valid & bad & ~drop)
+            drop = named(m, drop | bad, "drop_or_bad")
         with m.If(valid):
             m.d.sync += [
                 first.eq(beat.tlast),

@@ -6,7 +6,7 @@ from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import register
+from ..pipeline import delay_flag, register
 from ..ram import Ram
 from ..streams import Stream, stream_of
 from .backlog import Backlog
@@ -14,12 +14,14 @@ from .gate import FrameGate
 from .page_pool import FETCHED_AHEAD, PagePool
 from .parameters import LONG_BEATS, OFFSET_BITS, PAGE_BEATS, SPARE_PAGES, SwitchParameters
 from .reader import QueueReader, control_signature
-from .registers import DROPS
-from .writer import QueueWriter
+from .writer import TAKE_CYCLES, QueueWriter
 
 
 class InputPort(wiring.Component):
-    """Stores whole frames, and sends them as `control` says. `drops` pulses as in `DROPS`."""
+    """Stores whole frames, and sends them as `control` says.
+
+    `drops` has a pulse for each counter in the parameters' `drop_notes`.
+    """
 
     frames: Stream
     control: Any
@@ -41,12 +43,14 @@ class InputPort(wiring.Component):
                 "valid": Out(1),
                 "port": Out(parameters.port_bits),
                 "beat": Out(parameters.beat_layout),
-                "drops": Out(len(DROPS)),
+                "drops": Out(len(parameters.drop_notes)),
             }
         )
         self.gate, self.writer = FrameGate(parameters), QueueWriter(parameters)
         self.backlog, self.reader = Backlog(parameters), QueueReader(parameters)
-        self.pool = PagePool(parameters.page_bits, first_free=parameters.queues)
+        self.pool = PagePool(
+            parameters.page_bits, first_free=parameters.queues, instant=parameters.drop_bad_frames
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -62,7 +66,7 @@ class InputPort(wiring.Component):
         gate, writer, pool, backlog = self.gate, self.writer, self.pool, self.backlog
         wiring.connect(m, wiring.flipped(self.frames), gate.frames)
         m.d.comb += [
-            self.drops.eq(Cat(gate.abort, gate.misaddressed, gate.refused)),
+            self.drops.eq(Cat(gate.abort, gate.misaddressed, gate.refused, gate.bad)),
             writer.valid.eq(gate.valid),
             writer.first.eq(gate.first),
             writer.queue.eq(gate.queue),
@@ -70,13 +74,18 @@ class InputPort(wiring.Component):
             writer.new_page.eq(pool.page),
             pool.take.eq(writer.take),
             pool.commit.eq(writer.commit),
-            # At once, so that the pool has refilled for the next frame.
-            pool.rollback.eq(gate.abort),
-            writer.abort.eq(gate.abort),
             backlog.ended.eq(writer.ended),
             backlog.ended_queue.eq(writer.ended_queue),
             backlog.new_tail.eq(writer.tail),
         ]
+        if self.parameters.drop_bad_frames:
+            # A bad frame may be short and have good ones hard on either side. So its pages go back
+            # in the very cycle in which the dropped beat would have taken one.
+            abandoned = gate.abort | gate.bad & ~gate.first
+            m.d.comb += pool.rollback.eq(delay_flag(m, abandoned, TAKE_CYCLES, "abandoned"))
+        else:
+            # The pages go back at once, so that the pool has refilled for the next frame.
+            m.d.comb += [pool.rollback.eq(gate.abort), writer.abort.eq(gate.abort)]
 
     def _connect_reading(self, m: Module) -> None:
         reader, backlog, control = self.reader, self.backlog, self.control

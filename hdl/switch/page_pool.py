@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth.hdl import Module, Mux, Signal
+from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -21,6 +21,9 @@ class PagePool(wiring.Component):
     `commit` keeps the pages taken in earlier cycles; `rollback` returns those taken since.
     Only a kept page may be given back, unless every `take` comes with a `commit` and there is never
     a `rollback`.
+
+    An `instant` pool keeps a copy of the pages that it had fetched ahead at the last `commit`, so
+    `page` may be taken in the cycle after a `rollback`. No `take` or `commit` may come with it.
     """
 
     page: Signal
@@ -31,8 +34,8 @@ class PagePool(wiring.Component):
     given: Signal
     free: Signal
 
-    def __init__(self, page_bits: int, first_free: int) -> None:
-        self._first_free = first_free
+    def __init__(self, page_bits: int, first_free: int, *, instant: bool = False) -> None:
+        self._first_free, self._instant = first_free, instant
         super().__init__(
             {
                 "page": Out(page_bits),
@@ -60,7 +63,10 @@ class PagePool(wiring.Component):
         advance = self.take | refilling[0]
         m.d.sync += refilling.eq(refilling[1:])
         with m.If(self.rollback):
-            m.d.sync += [fetched.eq(kept), refilling.eq(-1)]
+            if self._instant:
+                m.d.sync += fetched.eq(kept + FETCHED_AHEAD)
+            else:
+                m.d.sync += [fetched.eq(kept), refilling.eq(-1)]
         with m.Elif(advance):
             m.d.sync += fetched.eq(fetched + 1)
         with m.If(self.commit):
@@ -73,10 +79,18 @@ class PagePool(wiring.Component):
         first_lap = latch(m, ~lapped & ~fetched[-1], advance, "first_lap")
         place = latch(m, fetched[:bits], advance, "place")
         stored = ring.read(fetched[:bits], advance)
-        page = Mux(
-            latch(m, first_lap, advance, "from_place"),
-            latch(m, place, advance, "place_page"),
-            latch(m, stored, advance, "stored_page"),
-        )
-        m.d.comb += self.page.eq(latch(m, page, advance, "next_page"))
+        from_place = latch(m, first_lap, advance, "from_place")
+        place_page = latch(m, place, advance, "place_page")
+        page = Mux(from_place, place_page, latch(m, stored, advance, "stored_page"))
+        next_page = latch(m, page, advance, "next_page")
+        m.d.comb += self.page.eq(next_page)
+        if self._instant:
+            # The RAM's output cannot be loaded, so the copies go back by the first lap's path.
+            ahead = next_page, page, Mux(first_lap, place, stored)
+            copies = [Signal(bits, init=self._first_free + i) for i in range(FETCHED_AHEAD)]
+            with m.If(self.commit):
+                m.d.sync += Cat(copies).eq(Cat(ahead))
+            with m.If(self.rollback):
+                m.d.sync += Cat(next_page, place_page, place).eq(Cat(copies))
+                m.d.sync += [from_place.eq(1), first_lap.eq(1)]
         return m

@@ -6,11 +6,11 @@ from functools import cached_property
 from amaranth.lib.data import StructLayout
 from amaranth.utils import ceil_log2
 
-from ..parameters import ParameterError, choice, number
+from ..parameters import ParameterError, choice, flag, number
 from ..registers import RegisterMap, WithRegisters
 from ..wta.arbiter_parameters import ArbiterParameters
 from ..wta.fabric import FABRICS
-from .registers import switch_map
+from .registers import BAD_FRAME_NOTES, DROP_NOTES, switch_map
 
 CELL_BYTES = 53
 OFFSET_BITS = 3
@@ -38,6 +38,7 @@ class SwitchParameters(WithRegisters):
     when_full: str = choice(
         "stall", ("stall", "drop"), "`drop` keeps tready high, and drops and counts whole frames."
     )
+    drop_bad_frames: bool = flag("Drop and count a frame whose last beat has tuser's bit 0 set.")
     buffer_beats: int = number(
         None,
         256,
@@ -75,6 +76,11 @@ class SwitchParameters(WithRegisters):
             raise ParameterError(
                 f"--dest-bits is {self.dest_bits}, too few for {self.ports} ports; "
                 f"give {self.port_bits} or more."
+            )
+        if self.drop_bad_frames and self.user_bits < self.classes:
+            raise ParameterError(
+                "--drop-bad-frames reads tuser's bit 0 and --classes 2 reads its top bit; "
+                "give --user-bits 2 or more."
             )
         self._settle_frame_limit()
         _ = self.arbiter  # It refuses a fabric that cannot have so many ports.
@@ -122,6 +128,11 @@ class SwitchParameters(WithRegisters):
     @property
     def drops(self) -> bool:
         return self.when_full == "drop"
+
+    @property
+    def drop_notes(self) -> dict[str, str]:
+        """The counters of dropped frames that this switch has, each with its meaning."""
+        return DROP_NOTES | (BAD_FRAME_NOTES if self.drop_bad_frames else {})
 
     @property
     def port_bits(self) -> int:

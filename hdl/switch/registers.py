@@ -12,7 +12,7 @@ DROP_NOTES = {
     "misaddressed_frames": "Frames dropped because their tdest is no output.",
     "refused_frames": "Frames dropped for want of room, which happens only when dropping.",
 }
-DROPS = tuple(DROP_NOTES)
+BAD_FRAME_NOTES = {"bad_frames": "Frames dropped because their last beat had bit 0 of tuser set."}
 DEPTH_CYCLES = 5
 
 
@@ -22,7 +22,7 @@ def switch_map(parameters: "SwitchParameters") -> RegisterMap:
         "NSWI",
         {name: getattr(parameters, name) for name in ("ports", "classes", "buffer_beats")},
         [
-            *counter_registers(DROP_NOTES, bits),
+            *counter_registers(parameters.drop_notes, bits),
             *(
                 Register(name, Kind.COUNTER, bits, note, shape=(ports,))
                 for name, note in {

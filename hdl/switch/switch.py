@@ -17,7 +17,6 @@ from .input_port import InputPort
 from .meters import count_frames, measure_depth
 from .output_port import OutputPort
 from .parameters import SwitchParameters
-from .registers import DROP_NOTES, DROPS
 
 _INPUT_NOTES = {
     "tvalid": "A beat is offered. It may fall in mid-frame.",
@@ -51,7 +50,7 @@ class Switch(wiring.Component):
         super().__init__(
             {name: In(stream_of(parameters.input_layout)) for name in self.input_names}
             | {name: Out(stream_of(parameters.output_layout)) for name in self.output_names}
-            | {name: Out(parameters.counter_bits) for name in DROPS}
+            | {name: Out(parameters.counter_bits) for name in parameters.drop_notes}
             | (bus_members(parameters.register_map) if parameters.registers else {})
         )
         self.inputs = [InputPort(parameters) for _ in ports]
@@ -65,7 +64,7 @@ class Switch(wiring.Component):
             for names, notes in sides
             for name in names
             for field, note in (_INPUT_NOTES | notes).items()
-        } | {**DROP_NOTES, **BUS_NOTES}
+        } | {**self.parameters.drop_notes, **BUS_NOTES}
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -95,7 +94,7 @@ class Switch(wiring.Component):
             ]
             drops.append(input_.drops)
         clear = self._serve_registers(m) if parameters.registers else None
-        for cause, name in enumerate(DROPS):
+        for cause, name in enumerate(parameters.drop_notes):
             count_many(m, getattr(self, name), Cat(each[cause] for each in drops), clear)
         return m
 
@@ -103,7 +102,7 @@ class Switch(wiring.Component):
         """Returns the pulse that clears the counters."""
         file = RegisterFile(self.parameters.register_map)
         file.serve(m, self)
-        m.d.comb += [file[name].eq(getattr(self, name)) for name in DROPS]
+        m.d.comb += [file[name].eq(getattr(self, name)) for name in self.parameters.drop_notes]
         count_frames(m, file, "frames_in", [getattr(self, name) for name in self.input_names])
         count_frames(m, file, "frames_out", [getattr(self, name) for name in self.output_names])
         measure_depth(m, file, [each.backlog for each in self.inputs])

@@ -10,6 +10,9 @@ from ..pipeline import delay, delay_flag, latch, named, register, stage
 from ..ram import SmallRam
 from .parameters import OFFSET_BITS, SwitchParameters
 
+TAKE_CYCLES = 2
+"""A beat that fills a page takes the next one so many cycles after it is `valid`."""
+
 
 class QueueWriter(wiring.Component):
     """Finds each beat's address, a beat a cycle whatever its queue.

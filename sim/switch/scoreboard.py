@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...fpga.trace import Trace, to_integers
-from ...hdl.switch.registers import DROPS
+from ...hdl.switch.registers import DROP_NOTES
 from ..stimulus import Pinout
 from .taps import FRAME, Contract, Records, Tap
 
@@ -40,7 +40,7 @@ class Scoreboard:
         )
         self._inside: dict[int, Records] = defaultdict(lambda: _NO_FRAMES)
         self.frames_in = self.frames_out = self._oversize = self._misaddressed = 0
-        self.counters = dict.fromkeys(DROPS, 0)
+        self.counters = dict.fromkeys(DROP_NOTES, 0)
         """As the switch last showed them. Like the counts of frames, they restart at a reset."""
 
     def feed(self, trace: Trace) -> Records:
@@ -71,7 +71,7 @@ class Scoreboard:
         refused = missing + self._oversize - oversize
         if oversize == most:
             refused = min(refused, max(missing, self.counters["refused_frames"]))
-        for name, count in zip(DROPS, (oversize, self._misaddressed, refused), strict=True):
+        for name, count in zip(DROP_NOTES, (oversize, self._misaddressed, refused), strict=True):
             shown = self.counters[name]
             assert shown == min(count, most), f"{name} is {shown}, not {min(count, most)}."
 
@@ -92,7 +92,9 @@ class Scoreboard:
         self.frames_out += len(left)
         for flow, frames in self._by_flow(left):
             yield self._deliver(flow, frames)
-        self.counters |= {name: to_integers(trace[name][-1:])[0] for name in DROPS if name in trace}
+        self.counters |= {
+            name: to_integers(trace[name][-1:])[0] for name in DROP_NOTES if name in trace
+        }
 
     def _by_flow(self, frames: Records) -> Iterator[tuple[int, Records]]:
         flows = (frames["source"] * self._contract.ports + frames["target"]) * 2 + frames["high"]
