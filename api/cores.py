@@ -99,7 +99,7 @@ CORES = {
             "Cognitive packet router: carries payloads by routes that it learns.",
             parameters="neuroswitch.hdl.router.parameters:RouterParameters",
             component="neuroswitch.hdl.router.router:Router",
-            bench="neuroswitch.sim.router.bench",
+            bench="neuroswitch.sim.router.source.bench",
             advice={
                 "logic": "lower --ports, --destinations or --qos-classes",
                 "bram": "lower --queue-beats, --destinations or --ports",

@@ -3,15 +3,19 @@
 from typing import Any
 
 from amaranth.hdl import Module, Mux, Signal
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..streams import Stream, stream_of
 from .control_queue import WORD
-from .link_input import hello_layout
 from .packet import ADDRESSES, HEADER, NO_ADDRESS, VERSION, Kind
 from .parameters import RouterParameters
 from .rules import SILENT_PERIODS
+
+
+def hello_layout(parameters: RouterParameters) -> data.StructLayout:
+    fields = {"valid": 1, "reply": 1, "stamp": HEADER["delay"].width}
+    return data.StructLayout(fields | {"sender": parameters.address_bits})
 
 
 class Neighbour(wiring.Component):

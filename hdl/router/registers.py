@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from amaranth.lib.data import StructLayout
+
 from ..registers.description import Field, Kind, Register, RegisterMap, counter_registers
 from ..spp.registers import learning_registers, link_registers, table_facts
 from .drops import DROP_NOTES
@@ -14,6 +16,7 @@ GOAL_FIELDS = (
     Field("delay_weight", 0, 4, "a, in the goal G = a * delay + b * loss."),
     Field("loss_weight", 4, 12, "b."),
 )
+GOAL = StructLayout({field.name: field.bits for field in GOAL_FIELDS})
 _LEARNING_NOTES = {
     "hits": "Smart packets whose key was in the table.",
     "misses": "Smart packets whose key was not.",

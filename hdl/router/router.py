@@ -1,29 +1,25 @@
-"""The cognitive packet router, put together."""
+"""The router's shell: its ports, and the parts that every forwarding mode shares."""
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..counters import count_many
 from ..registers import RegisterFile
 from ..registers.bus import BUS_NOTES, bus_members
-from ..spp import SmartPacketProcessor
 from ..streams import stream_of
 from ..switch import Switch
-from .agent import SourceAgent
-from .control_queue import ControlQueue
-from .controller import SystemController
-from .controls import forced_carrier, goals_in_force, held_for_a_command, show_status
-from .delivery import Delivery
+from .controls import forced_carrier, show_status
 from .drops import DROP_NOTES, DROPS
-from .link_input import LinkInput
 from .link_output import LinkOutput
-from .mailbox import GOAL, Mailbox
 from .monitor import monitor_outputs
 from .neighbour import Neighbour
 from .parameters import RouterParameters
+from .periods import every
+from .registers import GOAL
+from .source import SourceForwarder
 from .status import status_layout
 
 _NOTES = {
@@ -73,9 +69,8 @@ class Router(wiring.Component):
             }
         )
         self._file = RegisterFile(parameters.register_map) if parameters.registers else None
-        self.spp = SmartPacketProcessor(parameters.spp, self._file)
         self.switch = Switch(parameters.switch)
-        self.controller, self.agent = SystemController(parameters), SourceAgent(parameters)
+        self.forwarder = SourceForwarder(parameters, self._file)
         self._status: Any = Signal(status_layout(parameters), name="status")
 
     @property
@@ -90,30 +85,32 @@ class Router(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        for name in ("spp", "switch", "controller", "agent"):
-            m.submodules[name] = getattr(self, name)
+        m.submodules.switch = switch = self.switch
+        m.submodules.forwarder = forwarder = self.forwarder
         parameters, status = self.parameters, self._status
         m.d.sync += [status.now.eq(status.now + 1), status.address.eq(self.address)]
-        period = _every(m, parameters.hello_cycles, "period")
-        token = _every(m, parameters.smart_interval, "token")
+        period = every(m, parameters.hello_cycles, "period")
+        m.d.comb += [
+            forwarder.status.eq(status),
+            forwarder.period.eq(period),
+            forwarder.goals.eq(self.goals),
+            self.links_alive.eq(status.up),
+        ]
 
-        links = [self._link(m, link, period, token) for link in range(parameters.ports)]
-        inputs, neighbours = zip(*links, strict=True)
+        delays = [self._link(m, link, period).delay for link in range(parameters.ports)]
         self._local_port(m)
-        unrewarded = self._learn(m)
-        overflows = [each.overflow for each in (*inputs, self.agent)]
-        delays = [each.delay for each in neighbours]
-        monitor_outputs(m, parameters, status, self.switch.inputs, overflows, delays, period)
-        m.d.comb += self.links_alive.eq(status.up)
+        for packets, name in zip(forwarder.to_switch, switch.input_names, strict=True):
+            wiring.connect(m, packets, getattr(switch, name))
+        overflows = list(forwarder.overflows)
+        monitor_outputs(m, parameters, status, switch.inputs, overflows, delays, period)
 
         elsewhere = {
             "oversize": [each.gate.abort for each in self.switch.inputs],
             "queue_drops": [each.gate.refused for each in self.switch.inputs],
-            "control_drops": [unrewarded],
         }
         clear = None if self._file is None else self._serve_registers(m, self._file)
         for cause, _ in DROPS:
-            pulses = [part.drops[cause] for part in (*inputs, self.controller, self.agent)]
+            pulses = [each[cause] for each in forwarder.drops]
             count_many(m, getattr(self, cause), Cat(pulses, elsewhere.get(cause, [])), clear)
         return m
 
@@ -124,29 +121,23 @@ class Router(wiring.Component):
         m.d.comb += [file[name].eq(getattr(self, name)) for name in DROP_NOTES]
         return file.pulse["clear_counters"]
 
-    def _link(
-        self, m: Module, link: int, period: Value, token: Value
-    ) -> tuple[LinkInput, Neighbour]:
+    def _link(self, m: Module, link: int, period: Value) -> Neighbour:
         parameters, status, name = self.parameters, self._status, f"{link:02}_axis"
-        m.submodules[f"input_{link}"] = input_ = LinkInput(parameters, link)
+        forwarder = self.forwarder
         m.submodules[f"output_{link}"] = output = LinkOutput(parameters)
         m.submodules[f"neighbour_{link}"] = neighbour = Neighbour(parameters)
-        wiring.connect(m, wiring.flipped(getattr(self, f"s{name}")), input_.link)
-        wiring.connect(m, input_.data, getattr(self.switch, f"s{name}"))
-        wiring.connect(m, input_.control, self.controller.loader.queues[link])
+        wiring.connect(m, wiring.flipped(getattr(self, f"s{name}")), forwarder.links[link])
         wiring.connect(m, neighbour.hellos, output.hellos)
-        wiring.connect(m, self._queue_from_controller(m, link).words, output.control)
+        wiring.connect(m, forwarder.control[link], output.control)
         wiring.connect(m, getattr(self.switch, f"m{name}"), output.data)
         wiring.connect(m, output.link, wiring.flipped(getattr(self, f"m{name}")))
         m.d.comb += [
-            input_.status.eq(status),
-            input_.smart_token.eq(token),
             neighbour.carrier.eq(self.link_up[link]),
             neighbour.given_address.eq(self.neighbours[link]),
             neighbour.own_address.eq(self.address),
             neighbour.now.eq(status.now),
             neighbour.period.eq(period),
-            neighbour.heard.eq(input_.hello),
+            neighbour.heard.eq(forwarder.heard[link]),
         ]
         if self._file is not None:
             m.d.comb += neighbour.carrier.eq(forced_carrier(m, self._file, self.link_up, link))
@@ -154,52 +145,10 @@ class Router(wiring.Component):
             with m.If(self._file["force_down"][link]):
                 m.d.comb += neighbour.heard.valid.eq(0)
         m.d.sync += [status.neighbour[link].eq(neighbour.address), status.up[link].eq(neighbour.up)]
-        return input_, neighbour
+        return neighbour
 
     def _local_port(self, m: Module) -> None:
-        port, agent = self.parameters.ports, self.agent
-        m.submodules.delivery = delivery = Delivery(self.parameters)
-        wiring.connect(m, wiring.flipped(self.s_local_axis), agent.payloads)
-        wiring.connect(m, agent.data, getattr(self.switch, f"s{port:02}_axis"))
-        wiring.connect(m, agent.smart, self.controller.loader.queues[port])
-        wiring.connect(m, self._queue_from_controller(m, port).words, agent.acks)
-        wiring.connect(m, getattr(self.switch, f"m{port:02}_axis"), delivery.packets)
-        wiring.connect(m, delivery.payloads, wiring.flipped(self.m_local_axis))
-        m.d.comb += agent.status.eq(self._status)
-
-    def _queue_from_controller(self, m: Module, target: int) -> ControlQueue:
-        controller = self.controller
-        m.submodules[f"control_{target}"] = queue = ControlQueue(self.parameters.control_beats)
-        m.d.comb += [
-            queue.write.eq(controller.write[target]),
-            queue.word.eq(controller.word),
-            queue.commit.eq(1),
-            controller.fits_ack[target].eq(queue.fits_ack),
-            controller.fits_smart[target].eq(queue.fits_smart),
-        ]
-        return queue
-
-    def _learn(self, m: Module) -> Value:
-        """Returns a pulse for each reward that the processor could not take."""
-        controller, spp = self.controller, self.spp
-        m.submodules.mailbox = mailbox = Mailbox(self.parameters)
-        wiring.connect(m, controller.lookup, spp.lookup)
-        wiring.connect(m, spp.route, controller.route)
-        rewards, goals = mailbox.reward, self.goals
-        if self._file is not None:
-            rewards, goals = held_for_a_command(m, rewards), goals_in_force(m, self._file, goals)
-        wiring.connect(m, rewards, spp.reward)
-        m.d.comb += [
-            controller.status.eq(self._status),
-            controller.cost.eq(mailbox.cost),
-            mailbox.deposit.eq(controller.deposit),
-            mailbox.goals.eq(goals),
-            spp.link_up.eq(self._status.up),
-        ]
-        return mailbox.reward.valid & ~mailbox.reward.ready
-
-
-def _every(m: Module, cycles: int, name: str) -> Signal:
-    count, strobe = Signal(range(cycles), name=f"{name}_count"), Signal(name=name)
-    m.d.sync += [count.eq(Mux(count == cycles - 1, 0, count + 1)), strobe.eq(count == cycles - 1)]
-    return strobe
+        forwarder, port = self.forwarder, self.parameters.ports
+        wiring.connect(m, wiring.flipped(self.s_local_axis), forwarder.sent[0])
+        wiring.connect(m, getattr(self.switch, f"m{port:02}_axis"), forwarder.from_switch[0])
+        wiring.connect(m, forwarder.delivered[0], wiring.flipped(self.m_local_axis))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..kernels import kernel
-from ..router import hop
-from ..router.agent import offer_route, refresh
 from ..router.records import NONE, Record, Records
+from ..router.source import transit
+from ..router.source.agent import offer_route, refresh
 from ..spp.table import apply_reward, look_up
 from .links import DATA, input_port
 from .packets import ACK, drop, release
@@ -69,9 +69,9 @@ def _forward(state: State, index: int, node: int) -> int:
         switch = state.switches[node]
         waiting = state.ports[switch.first_port + link_index - switch.first_link].beats
         waiting += max(0, (link.free_at >> FINE_BITS) - packet.at)
-    drops = hop.recent_drops(link, packet.at, settings.hello_cycles)
+    drops = transit.recent_drops(link, packet.at, settings.hello_cycles)
     slowness = max(0, (link.data_time >> FINE_BITS) - settings.slot_cycles)
-    hop.measure(entry, waiting, link.delay + slowness, drops, settings.tick_shift)
+    transit.measure(entry, waiting, link.delay + slowness, drops, settings.tick_shift)
     return link_index
 
 
@@ -90,7 +90,7 @@ def _explore(state: State, index: int, node: int) -> int:
     chosen, hit = look_up(
         rule, table, key_of(state, packet, state.tables.key), in_port, avoid, router.link_up
     )
-    port = hop.next_port(chosen, hit, straight, adaptive > 0)
+    port = transit.next_port(chosen, hit, straight, adaptive > 0)
     return NONE if port == NONE else router.first_link + port
 
 
@@ -99,10 +99,10 @@ def _take_ack(state: State, index: int, node: int) -> int:
     """Reward the port that it came in by. Returns its next link, or NONE at the source."""
     ack, entries, settings = state.packets[index], state.maps[index], state.settings[0]
     entry = entries[ack.position]
-    hop.add_hop(ack, entry)
-    cost = hop.goal(ack, settings.delay_weight, settings.loss_weight)
+    transit.add_hop(ack, entry)
+    cost = transit.goal(ack, settings.delay_weight, settings.loss_weight)
     port = entry.link - state.nodes[node].first_link
-    reward = hop.reward_for(cost, settings.reward_shift)
+    reward = transit.reward_for(cost, settings.reward_shift)
     apply_reward(
         state.tables.rules[node],
         table_of(state, node),

@@ -3,8 +3,8 @@
 from ...hdl.router.packet import MAP_START
 from ..kernels import kernel
 from ..prng import next_random
-from ..router.hop import admit, count_drop
 from ..router.records import NONE, Record
+from ..router.source.transit import admit, count_drop
 from .packets import DUMB, SMART, drop, pop, push
 from .state import FINE_BITS, LINK_DOWN, LINK_LOSS, QUEUE_FULL, State
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..kernels import Integers, runner
-from ..router.agent import EMPTY
 from ..router.records import NONE
+from ..router.source.agent import EMPTY
 from ..study.progress import Progress, silent
 from .contention.slots import advance_contended
 from .estimates import estimates_for

@@ -10,8 +10,8 @@ from ...hdl.prng import first_state
 from ...hdl.router import rules
 from ...hdl.router.control_queue import room_for
 from ...hdl.spp import SppParameters
-from ..router.agent import FLOW, LONG_AGO
 from ..router.records import MAP_ENTRY, NONE, Records
+from ..router.source.agent import FLOW, LONG_AGO
 from . import delays
 from . import state as s
 from .pool import with_more_packets

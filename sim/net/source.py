@@ -1,8 +1,8 @@
 """Where data enters the model: each node's local queue, and the agent at its head."""
 
 from ..kernels import Integers, kernel
-from ..router import agent
 from ..router.records import NONE, Record
+from ..router.source import agent
 from .control import visit
 from .links import beats_of, schedule
 from .packets import DUMB, SMART, count_loss, new_packet

@@ -1,1 +1,1 @@
-"""The cognitive packet router: its rules as kernels, and its bench."""
+"""The router in simulation: its packets, its rules, its benches, and whole networks of it."""

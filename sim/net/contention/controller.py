@@ -1,7 +1,7 @@
 """A real router's system controller in the model: it serves one control packet at a time."""
 
-from ....hdl.router.mailbox import COST_LATENCY
 from ....hdl.router.packet import MAP_START
+from ....hdl.router.source.mailbox import COST_LATENCY
 from ...kernels import kernel
 from ...router.records import NONE
 from ..control import links_back, take_control

@@ -6,8 +6,8 @@ a busy switch carries less than its links could. Times are those at which a read
 """
 
 from ...kernels import kernel
-from ...router.hop import count_drop
 from ...router.records import NONE, Record
+from ...router.source.transit import count_drop
 from ..instructions import lowest_bit
 from ..links import follow_route, input_port, launch
 from ..packets import deliver, drop, pop, push

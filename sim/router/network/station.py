@@ -82,7 +82,7 @@ class Station(wiring.Component):
         ]
         m.d.sync += [cycle.eq(cycle + 1), taken.eq(taken + self.offers.ready)]
 
-        counts, spp = _view(COUNTS, self.counts), router.spp
+        counts, spp = _view(COUNTS, self.counts), router.forwarder.spp
         m.d.comb += [counts[name].eq(getattr(router, name)) for name in DROP_NOTES]
         m.d.comb += [counts[name].eq(getattr(spp, name)) for name in ("updates", "evictions")]
         m.d.comb += counts.beats_taken.eq(taken + self.offers.ready)
@@ -90,7 +90,7 @@ class Station(wiring.Component):
         return m
 
     def _tap_processor(self, m: Module) -> None:
-        spp, tap = self.router.spp, _view(TAP, self.tap)
+        spp, tap = self.router.forwarder.spp, _view(TAP, self.tap)
         streams = {name: getattr(spp, name) for name in ("lookup", "route", "reward")}
         for name, stream in streams.items():
             for field, _ in stream.payload.shape():

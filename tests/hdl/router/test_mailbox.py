@@ -7,9 +7,9 @@ import pytest
 from amaranth.sim import Simulator
 
 from neuroswitch.hdl.router import RouterParameters
-from neuroswitch.hdl.router.mailbox import COST_BITS, Mailbox
 from neuroswitch.hdl.router.rules import DEFAULT_DELAY_WEIGHT, DEFAULT_LOSS_WEIGHT
-from neuroswitch.sim.router.hop import goal, reward_for
+from neuroswitch.hdl.router.source.mailbox import COST_BITS, Mailbox
+from neuroswitch.sim.router.source.transit import goal, reward_for
 
 GOALS = [(0, 0), (15, 4095), (0, 7)]
 USUAL = DEFAULT_DELAY_WEIGHT, DEFAULT_LOSS_WEIGHT

@@ -12,8 +12,8 @@ from neuroswitch.hdl.router.packet import Kind
 from neuroswitch.sim.compiled import CompiledRtl
 from neuroswitch.sim.registers import RegisterError, driver_for
 from neuroswitch.sim.registers.compiled import CompiledBus
-from neuroswitch.sim.router import bench
 from neuroswitch.sim.router.packets import Packet, plain_map
+from neuroswitch.sim.router.source import bench
 from neuroswitch.sim.spp.controls import TableError
 from tests.faults import assert_bench_fails
 from tests.sim.router import test_router_bench as plain

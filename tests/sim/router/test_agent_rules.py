@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from neuroswitch.hdl.router import rules
-from neuroswitch.sim.router import agent, hop
 from neuroswitch.sim.router.records import MAP_ENTRY, NONE, record_type
+from neuroswitch.sim.router.source import agent, transit
 
 TIMEOUT = 1600
 
@@ -158,28 +158,28 @@ def test_a_flow_whose_routes_have_died_holds_briefly():
 
 def test_a_link_admits_a_burst_and_then_its_rate():
     link = record("bucket_full_at")
-    assert sum(hop.admit(link, 0, 10) for _ in range(100)) == rules.SMART_BURST
-    assert sum(hop.admit(link, now, 10) for now in range(1, 1001)) == 100
+    assert sum(transit.admit(link, 0, 10) for _ in range(100)) == rules.SMART_BURST
+    assert sum(transit.admit(link, now, 10) for now in range(1, 1001)) == 100
 
 
 def test_counts_of_drops_saturate_and_halve():
     link = record("drops drops_period")
     for _ in range(100):
-        hop.count_drop(link, 0, 50)
-    assert [hop.recent_drops(link, now, 50) for now in (49, 50, 150, 10**9)] == [63, 31, 7, 0]
+        transit.count_drop(link, 0, 50)
+    assert [transit.recent_drops(link, now, 50) for now in (49, 50, 150, 10**9)] == [63, 31, 7, 0]
 
 
 def test_measurements_and_rewards_saturate():
     entry, ack = np.zeros(1, MAP_ENTRY)[0], record("delay loss")
-    hop.measure(entry, 2**20, 0, 63, 0)
+    transit.measure(entry, 2**20, 0, 63, 0)
     for _ in range(100):
-        hop.add_hop(ack, entry)
+        transit.add_hop(ack, entry)
     assert (entry.delay, ack.delay, ack.loss) == (2**18 - 1, 2**24 - 1, 255)
-    assert [hop.reward_for(cost, 21) for cost in (0, 32, 33, 2**22)] == [65535, 65535, 63550, 0]
+    assert [transit.reward_for(cost, 21) for cost in (0, 32, 33, 2**22)] == [65535, 65535, 63550, 0]
 
 
 def test_a_hit_overrules_the_direct_link_unless_the_rule_is_the_papers():
-    assert hop.next_port(2, hit=True, straight=1, adaptive=True) == 2
-    assert hop.next_port(2, hit=False, straight=1, adaptive=True) == 1
-    assert hop.next_port(2, hit=True, straight=1, adaptive=False) == 1
-    assert hop.next_port(2, hit=False, straight=NONE, adaptive=False) == 2
+    assert transit.next_port(2, hit=True, straight=1, adaptive=True) == 2
+    assert transit.next_port(2, hit=False, straight=1, adaptive=True) == 1
+    assert transit.next_port(2, hit=True, straight=1, adaptive=False) == 1
+    assert transit.next_port(2, hit=False, straight=NONE, adaptive=False) == 2

@@ -7,7 +7,7 @@ import pytest
 from neuroswitch.api import check, gen
 from neuroswitch.fpga.verilog import export_verilog
 from neuroswitch.hdl.router import Router, RouterParameters
-from neuroswitch.sim.router import bench
+from neuroswitch.sim.router.source import bench
 from tests.faults import assert_bench_fails
 from tests.marks import slow
 from tests.simulators import assert_lint_free, icarus
@@ -73,6 +73,7 @@ def test_a_smart_packet_takes_at_most_half_of_the_papers_540_ns_at_100_mhz():
 
 
 _SOURCE, _REWARDS = "the_source_follows_its_rules", "smart_packets_follow_the_rewards"
+_SHARED = ("neighbour", "link_output", "control_queue", "monitor")
 _UNREACHED = "destinations_out_of_reach"
 _COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_and_measured"
 
@@ -115,5 +116,6 @@ _COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_a
 def test_the_bench_catches_a_planted_fault(test, module, old, new):
     router = PATIENT if test == _SOURCE else SMALL
     cycles = 1600 if test in (_SOURCE, _REWARDS) else 600
-    module = f"neuroswitch.hdl.router.{module}"
+    package = "router" if module in _SHARED else "router.source"
+    module = f"neuroswitch.hdl.{package}.{module}"
     assert_bench_fails(router, module, old, new, cycles=cycles, only=test)

@@ -4,13 +4,13 @@ from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal
 
-from ...pipeline import register
-from ...streams import Stream
-from ...wta.choosing import choose
-from ..control_queue import ControlQueue
-from ..link_output import word_as_beat
-from ..packet import Kind
-from ..status import links_to
+from ....pipeline import register
+from ....streams import Stream
+from ....wta.choosing import choose
+from ...control_queue import ControlQueue
+from ...link_output import word_as_beat
+from ...packet import Kind
+from ...status import links_to
 from .desk import READ_CYCLES, Desk
 
 

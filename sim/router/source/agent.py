@@ -6,7 +6,7 @@ there was a route, or `wait_for_route` if not. An acknowledgment goes to `refres
 and otherwise to `offer_route`.
 """
 
-from ...hdl.router.rules import (
+from ....hdl.router.rules import (
     ALERT_ACKS,
     ALERT_PERIOD,
     BRIEF_SHIFT,
@@ -18,8 +18,8 @@ from ...hdl.router.rules import (
     ROUTE_SLOTS,
     SIMILAR_SHIFT,
 )
-from ..kernels import Integers, kernel
-from .records import NONE, Record, record_type
+from ...kernels import Integers, kernel
+from ..records import NONE, Record, record_type
 
 EMPTY = 0
 """The cost of a slot with no route."""

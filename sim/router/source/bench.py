@@ -4,6 +4,13 @@ from typing import Any
 
 import cocotb
 
+from .agent_oracle import SHORTEST_TIMEOUT, AgentOracle
+from .bench_agent import (
+    a_flow_whose_routes_die_holds_briefly,
+    destinations_out_of_reach,
+    payloads_for_nobody,
+    the_source_follows_its_rules,
+)
 from .bench_control import (
     acknowledgments_on_all_links_at_once,
     loops_are_erased,
@@ -31,14 +38,7 @@ from .bench_security import (
     each_bad_packet_is_counted_once,
     smart_packets_are_rate_limited,
 )
-from .bench_source import (
-    a_flow_whose_routes_die_holds_briefly,
-    destinations_out_of_reach,
-    payloads_for_nobody,
-    the_source_follows_its_rules,
-)
 from .rig import Rig
-from .source_oracle import SHORTEST_TIMEOUT, SourceOracle
 
 __all__ = [
     "a_flood_of_garbage",
@@ -75,7 +75,7 @@ async def _some_of_everything(rig: Rig, cycles: int) -> None:
     traffic, end = rig.traffic, rig.cycle + cycles
     await rig.exchange(0, traffic.dumb(0, None, 1))
     if rig.router.timeout_cycles >= SHORTEST_TIMEOUT:
-        await SourceOracle(rig).send(traffic.far[0], 0)
+        await AgentOracle(rig).send(traffic.far[0], 0)
     while rig.cycle < end:
         link = traffic.pick(rig.links)
         await rig.exchange(link, traffic.sound(link), gaps=0.1)

@@ -6,15 +6,15 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any, Self
 
-from ...hdl.router.drops import DROP_NOTES
-from ...hdl.router.mailbox import GOAL
-from ...hdl.router.packet import ADDRESSES, HEADER, MAP_START, Kind
-from ..harness import Harness
-from .hop import admit
+from ....hdl.router.drops import DROP_NOTES
+from ....hdl.router.packet import ADDRESSES, HEADER, MAP_START, Kind
+from ....hdl.router.registers import GOAL
+from ...harness import Harness
+from ..packets import Packet, unpack
+from ..wires import Frame, Wires
 from .oracle import Fate, Oracle, Sent
-from .packets import Packet, unpack
 from .traffic import Traffic
-from .wires import Frame, Wires
+from .transit import admit
 
 _Flow = tuple[int, int, int, int]
 """Output, kind, source and QoS class: packets that must keep their order."""

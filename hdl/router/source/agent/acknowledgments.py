@@ -2,10 +2,10 @@
 
 from amaranth.hdl import Module
 
-from ...pipeline import delay
-from ...streams import Stream
-from ..packet import HOP
-from ..rules import ROUTE_SLOTS
+from ....pipeline import delay
+from ....streams import Stream
+from ...packet import HOP
+from ...rules import ROUTE_SLOTS
 from .desk import READ_CYCLES, Desk
 
 

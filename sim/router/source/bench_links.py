@@ -4,10 +4,10 @@ from typing import Any
 
 import cocotb
 
-from ...hdl.router.packet import HEADER, Kind
-from ...hdl.router.rules import SILENT_PERIODS
+from ....hdl.router.packet import HEADER, Kind
+from ....hdl.router.rules import SILENT_PERIODS
+from ..packets import Packet
 from .oracle import Sent
-from .packets import Packet
 from .rig import Rig
 
 _STAMPS = 1 << HEADER["delay"].width

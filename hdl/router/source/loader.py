@@ -6,14 +6,14 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..arithmetic import one_hot, select_one
-from ..pipeline import delay_flag, register
-from ..streams import stream_of
-from ..wta.choosing import after, choose_from_either, lowest
-from .control_queue import WORD
-from .packet import ADDRESSES, HEADER, HOP, MAP_START
-from .parameters import RouterParameters
-from .status import links_to, status_layout
+from ...arithmetic import one_hot, select_one
+from ...pipeline import delay_flag, register
+from ...streams import stream_of
+from ...wta.choosing import after, choose_from_either, lowest
+from ..control_queue import WORD
+from ..packet import ADDRESSES, HEADER, HOP, MAP_START
+from ..parameters import RouterParameters
+from ..status import links_to, status_layout
 
 
 class PacketLoader(wiring.Component):

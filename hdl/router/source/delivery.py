@@ -6,9 +6,9 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..streams import Stream, stream_of
-from .packet import ADDRESSES, HEADER, MAP_START, WORD_BITS
-from .parameters import RouterParameters
+from ...streams import Stream, stream_of
+from ..packet import ADDRESSES, HEADER, MAP_START, WORD_BITS
+from ..parameters import RouterParameters
 
 
 class Delivery(wiring.Component):

@@ -7,17 +7,16 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..arithmetic import add_all, divide, partial_products, saturate
-from ..pipeline import delay, delay_flag, register, stage
-from ..spp.formats import REWARD_BITS
-from ..streams import Stream, stream_of
-from .packet import HEADER
-from .parameters import RouterParameters
-from .registers import GOAL_FIELDS
-from .rules import DEFAULT_DELAY_WEIGHT, DEFAULT_LOSS_WEIGHT
+from ...arithmetic import add_all, divide, partial_products, saturate
+from ...pipeline import delay, delay_flag, register, stage
+from ...spp.formats import REWARD_BITS
+from ...streams import Stream, stream_of
+from ..packet import HEADER
+from ..parameters import RouterParameters
+from ..registers import GOAL
+from ..rules import DEFAULT_DELAY_WEIGHT, DEFAULT_LOSS_WEIGHT
 
 COST_BITS = HEADER["delay"].width
-GOAL = data.StructLayout({field.name: field.bits for field in GOAL_FIELDS})
 COST_LATENCY = 2 + ceil_log2(GOAL["delay_weight"].width + HEADER["loss"].width)
 
 

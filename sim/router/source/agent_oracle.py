@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ...hdl.router.packet import Kind
-from ...hdl.router.rules import CHECK_SHIFT, RETRY_SHIFT, ROUTE_SLOTS
+from ....hdl.router.packet import Kind
+from ....hdl.router.rules import CHECK_SHIFT, RETRY_SHIFT, ROUTE_SLOTS
+from ..packets import Packet, plain_map
+from ..records import NONE
 from . import agent
 from .oracle import Returned, Sent
-from .packets import Packet, plain_map
-from .records import NONE
 from .rig import Rig
 
 _CLOCK_SLACK = 48
@@ -26,7 +26,7 @@ class Flow:
     routes: dict[int, tuple[int, ...]] = field(default_factory=dict)
 
 
-class SourceOracle:
+class AgentOracle:
     """Tells the rig which packets to expect. `flows` is by destination and QoS class."""
 
     def __init__(self, rig: Rig) -> None:

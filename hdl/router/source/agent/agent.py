@@ -6,13 +6,13 @@ from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ...pipeline import register
-from ...streams import Stream, stream_of
-from ..control_queue import WORD, ControlQueue
-from ..drops import DROPS
-from ..packet import ADDRESSES, NO_ADDRESS, VERSION
-from ..parameters import RouterParameters
-from ..status import status_layout
+from ....pipeline import register
+from ....streams import Stream, stream_of
+from ...control_queue import WORD, ControlQueue
+from ...drops import DROPS
+from ...packet import ADDRESSES, NO_ADDRESS, VERSION
+from ...parameters import RouterParameters
+from ...status import status_layout
 from .acknowledgments import take_acknowledgment
 from .desk import READ_CYCLES, Desk
 from .holding import Holding

@@ -6,12 +6,12 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.data import StructLayout
 from amaranth.utils import ceil_log2, exact_log2
 
-from ...arithmetic import select_one
-from ...pipeline import register
-from ...ram import Ram
+from ....arithmetic import select_one
+from ....pipeline import register
+from ....ram import Ram
+from ...parameters import RouterParameters
+from ...rules import ROUTE_SLOTS
 from ..mailbox import COST_BITS
-from ..parameters import RouterParameters
-from ..rules import ROUTE_SLOTS
 
 SLOT_BITS = exact_log2(ROUTE_SLOTS)
 

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...hdl.router import RouterParameters
-from ...hdl.router.packet import HEADER, HOP, MAP_START, WORD_BITS, Kind
-from .packets import Hop, Packet, plain_map
+from ....hdl.router import RouterParameters
+from ....hdl.router.packet import HEADER, HOP, MAP_START, WORD_BITS, Kind
+from ..packets import Hop, Packet, plain_map
 
 _Item = TypeVar("_Item")
 _FAR_ROUTERS = 4

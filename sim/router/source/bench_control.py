@@ -5,9 +5,9 @@ from typing import Any
 
 import cocotb
 
-from ...hdl.router.packet import Kind
+from ....hdl.router.packet import Kind
+from ..packets import Packet
 from .oracle import Sent
-from .packets import Packet
 from .rig import Rig
 
 

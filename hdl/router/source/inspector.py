@@ -6,10 +6,10 @@ from amaranth.hdl import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import delay_flag, latch, register
-from .packet import ADDRESSES, HEADER, HOP, MAP_START, VERSION, WORD_BITS, Kind
-from .parameters import RouterParameters
-from .status import links_to, status_layout
+from ...pipeline import delay_flag, latch, register
+from ..packet import ADDRESSES, HEADER, HOP, MAP_START, VERSION, WORD_BITS, Kind
+from ..parameters import RouterParameters
+from ..status import links_to, status_layout
 
 FAULTS = data.StructLayout({"malformed": 1, "expired": 1, "mismatched": 1})
 

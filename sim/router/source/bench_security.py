@@ -6,11 +6,11 @@ from typing import Any
 
 import cocotb
 
-from ...hdl.router.drops import DROP_NOTES
-from ...hdl.router.packet import HEADER, VERSION, Kind
-from ...hdl.router.rules import SMART_BURST
+from ....hdl.router.drops import DROP_NOTES
+from ....hdl.router.packet import HEADER, VERSION, Kind
+from ....hdl.router.rules import SMART_BURST
+from ..packets import Hop, Packet, unpack
 from .oracle import Returned
-from .packets import Hop, Packet, unpack
 from .rig import Rig
 
 

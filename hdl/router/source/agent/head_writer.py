@@ -6,10 +6,10 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ...arithmetic import fit
-from ..control_queue import WORD
-from ..packet import ADDRESSES, HEADER, HOP, MAP_START
-from ..parameters import RouterParameters
+from ....arithmetic import fit
+from ...control_queue import WORD
+from ...packet import ADDRESSES, HEADER, HOP, MAP_START
+from ...parameters import RouterParameters
 
 
 class HeadWriter(wiring.Component):

@@ -6,16 +6,16 @@ from typing import Any, Self, TypeVar
 
 import cocotb
 
-from ...hdl.registers.bus import BUS, OKAY
-from ...hdl.router.drops import DROP_NOTES
-from ...hdl.router.packet import Kind
-from ...hdl.spp.registers import Command
-from ..registers import RouterDriver
-from ..registers.bench import exercise_every_register, with_registers
-from ..registers.bus import ALL_BYTES, without_bus
-from ..registers.master import MasterBus
+from ....hdl.registers.bus import BUS, OKAY
+from ....hdl.router.drops import DROP_NOTES
+from ....hdl.router.packet import Kind
+from ....hdl.spp.registers import Command
+from ...registers import RouterDriver
+from ...registers.bench import exercise_every_register, with_registers
+from ...registers.bus import ALL_BYTES, without_bus
+from ...registers.master import MasterBus
+from ..packets import Packet
 from .oracle import Sent
-from .packets import Packet
 from .rig import Rig
 
 Result = TypeVar("Result")

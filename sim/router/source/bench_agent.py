@@ -5,8 +5,8 @@ from typing import Any
 import cocotb
 import numpy as np
 
-from ...hdl.router.packet import NO_ADDRESS
-from ...hdl.router.rules import (
+from ....hdl.router.packet import NO_ADDRESS
+from ....hdl.router.rules import (
     ALERT_ACKS,
     BRIEF_SHIFT,
     CHECK_SHIFT,
@@ -16,16 +16,16 @@ from ...hdl.router.rules import (
     ROUTE_SLOTS,
     SIMILAR_SHIFT,
 )
-from .records import NONE
+from ..records import NONE
+from .agent_oracle import SHORTEST_TIMEOUT, AgentOracle
 from .rig import Rig
-from .source_oracle import SHORTEST_TIMEOUT, SourceOracle
 
 
 @cocotb.test()
 async def the_source_follows_its_rules(dut: Any) -> None:
     """Payloads, and routes whose costs are near the margins. Most are for one flow."""
     rig = await Rig.start(dut)
-    router, traffic, source = rig.router, rig.traffic, SourceOracle(rig)
+    router, traffic, source = rig.router, rig.traffic, AgentOracle(rig)
     if router.timeout_cycles < SHORTEST_TIMEOUT:
         return
     flows = [(to, traffic.pick(range(router.qos_classes))) for to in traffic.others[-3:]]
@@ -85,7 +85,7 @@ def _has_time_for_timeouts(rig: Rig) -> bool:
 async def destinations_out_of_reach(dut: Any) -> None:
     """Given the `cycles`, the first is waited for a whole timeout, and the next ones far less."""
     rig = await Rig.start(dut)
-    timeout, source = rig.router.timeout_cycles, SourceOracle(rig)
+    timeout, source = rig.router.timeout_cycles, AgentOracle(rig)
     if not _has_time_for_timeouts(rig):
         return
     first, *later = rig.traffic.others[-3:]
@@ -108,7 +108,7 @@ async def destinations_out_of_reach(dut: Any) -> None:
 async def a_flow_whose_routes_die_holds_briefly(dut: Any) -> None:
     """Given the `cycles`. Its guided packet is never answered."""
     rig = await Rig.start(dut)
-    timeout, source, to = rig.router.timeout_cycles, SourceOracle(rig), rig.traffic.far[0]
+    timeout, source, to = rig.router.timeout_cycles, AgentOracle(rig), rig.traffic.far[0]
     if not _has_time_for_timeouts(rig):
         return
     await source.send(to, 0)

@@ -2,8 +2,8 @@
 
 from amaranth.hdl import Module, Mux, Signal, Value
 
-from ...pipeline import register
-from ..rules import BRIEF_SHIFT, PATIENCE_SHIFT, RETRY_SHIFT
+from ....pipeline import register
+from ...rules import BRIEF_SHIFT, PATIENCE_SHIFT, RETRY_SHIFT
 from .flow import Flow
 
 

@@ -3,25 +3,21 @@
 from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
-from amaranth.lib import data, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..pipeline import delay_flag, latch, named, register
-from ..streams import Stream, stream_of
-from ..wta.choosing import choose
-from .control_queue import WORD, ControlQueue
-from .drops import DROPS
+from ...pipeline import delay_flag, latch, named, register
+from ...streams import Stream, stream_of
+from ...wta.choosing import choose
+from ..control_queue import WORD, ControlQueue
+from ..drops import DROPS
+from ..lookahead import Lookahead
+from ..neighbour import hello_layout
+from ..packet import ADDRESSES, HEADER, MAP_START, WORD_BITS, Kind
+from ..parameters import RouterParameters
+from ..rules import SMART_BURST
+from ..status import status_layout
 from .inspector import Inspector
-from .lookahead import Lookahead
-from .packet import ADDRESSES, HEADER, MAP_START, WORD_BITS, Kind
-from .parameters import RouterParameters
-from .rules import SMART_BURST
-from .status import status_layout
-
-
-def hello_layout(parameters: RouterParameters) -> data.StructLayout:
-    fields = {"valid": 1, "reply": 1, "stamp": HEADER["delay"].width}
-    return data.StructLayout(fields | {"sender": parameters.address_bits})
 
 
 class LinkInput(wiring.Component):

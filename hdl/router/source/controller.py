@@ -7,18 +7,18 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..arithmetic import one_hot, saturate, select_one
-from ..pipeline import delay_flag, register
-from ..ram import Ram
-from ..streams import Stream, stream_of
-from .control_queue import WORD
-from .drops import DROPS
+from ...arithmetic import one_hot, saturate, select_one
+from ...pipeline import delay_flag, register
+from ...ram import Ram
+from ...streams import Stream, stream_of
+from ..control_queue import WORD
+from ..drops import DROPS
+from ..packet import ADDRESSES, HEADER, HOP, MAP_START, Kind
+from ..parameters import RouterParameters
+from ..status import status_layout
 from .loader import PacketLoader
 from .mailbox import COST_BITS, COST_LATENCY, deposit_layout
-from .packet import ADDRESSES, HEADER, HOP, MAP_START, Kind
-from .parameters import RouterParameters
 from .states import States
-from .status import status_layout
 
 
 class SystemController(wiring.Component):

@@ -5,13 +5,13 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from ...hdl.router import RouterParameters
-from ...hdl.router.packet import ADDRESSES, HEADER, HOP, MAP_START, VERSION, Kind
-from ...hdl.router.rules import DEFAULT_DELAY_WEIGHT, DEFAULT_LOSS_WEIGHT
-from ..spp import SppModel
-from .hop import add_hop, goal, measure, next_port, reward_for
-from .packets import Hop, Packet, unpack
-from .records import NONE
+from ....hdl.router import RouterParameters
+from ....hdl.router.packet import ADDRESSES, HEADER, HOP, MAP_START, VERSION, Kind
+from ....hdl.router.rules import DEFAULT_DELAY_WEIGHT, DEFAULT_LOSS_WEIGHT
+from ...spp import SppModel
+from ..packets import Hop, Packet, unpack
+from ..records import NONE
+from .transit import add_hop, goal, measure, next_port, reward_for
 
 
 class Sent(NamedTuple):

@@ -1,9 +1,9 @@
 """What a router does with a smart packet or an acknowledgment that passes. Times are in cycles."""
 
-from ...hdl.router.packet import HEADER, HOP
-from ...hdl.router.rules import HOP_CYCLES, SMART_BURST
-from ..kernels import kernel
-from .records import NONE, Record
+from ....hdl.router.packet import HEADER, HOP
+from ....hdl.router.rules import HOP_CYCLES, SMART_BURST
+from ...kernels import kernel
+from ..records import NONE, Record
 
 _LARGEST_REWARD = 0xFFFF
 _MOST_HOP_DELAY, _MOST_HOP_LOSS = (2 ** HOP[name].width - 1 for name in ("delay", "loss"))

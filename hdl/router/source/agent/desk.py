@@ -5,9 +5,9 @@ from typing import Any
 from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib.data import StructLayout
 
-from ...pipeline import register
-from ..packet import HEADER
-from ..parameters import RouterParameters
+from ....pipeline import register
+from ...packet import HEADER
+from ...parameters import RouterParameters
 from ..states import States
 from .flow import FLOW, Flow
 from .head_writer import HeadWriter

@@ -4,10 +4,10 @@ from typing import Any
 
 import cocotb
 
-from ...hdl.router.packet import HOP
-from ...hdl.router.rules import HOP_CYCLES
-from ...hdl.switch.parameters import PAGE_BEATS
-from .packets import Packet
+from ....hdl.router.packet import HOP
+from ....hdl.router.rules import HOP_CYCLES
+from ....hdl.switch.parameters import PAGE_BEATS
+from ..packets import Packet
 from .rig import Rig
 
 

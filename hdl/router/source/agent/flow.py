@@ -6,11 +6,10 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib.data import StructLayout
 from amaranth.utils import exact_log2
 
-from ...arithmetic import one_hot
-from ...pipeline import register, stage
-from ...wta.choosing import after, choose, choose_from_either
-from ..mailbox import COST_BITS
-from ..rules import (
+from ....arithmetic import one_hot
+from ....pipeline import register, stage
+from ....wta.choosing import after, choose, choose_from_either
+from ...rules import (
     ALERT_ACKS,
     ALERT_PERIOD,
     BRIEF_SHIFT,
@@ -20,6 +19,7 @@ from ..rules import (
     ROUTE_SLOTS,
     SIMILAR_SHIFT,
 )
+from ..mailbox import COST_BITS
 from .route_store import SLOT_BITS
 
 FLOW = StructLayout(

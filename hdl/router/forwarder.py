@@ -1,0 +1,62 @@
+"""The interface between the router's shell and the part that decides where packets go."""
+
+from typing import Any
+
+from amaranth.hdl import Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..streams import Stream, stream_of
+from .control_queue import WORD
+from .drops import DROPS
+from .neighbour import hello_layout
+from .parameters import RouterParameters
+from .registers import GOAL
+from .status import status_layout
+
+
+class Forwarder(wiring.Component):
+    """The ports that every forwarding mode has. A subclass supplies the logic.
+
+    `links` carries what arrives on each link, and must never be stalled. Each hello found there
+    is reported in `heard`, and `control` carries the control packets to send on each link.
+    Data enters the switch by `to_switch`, which has the links first and then the local ports, and
+    data for this router comes back by `from_switch`. `sent` and `delivered` are the user's
+    payloads. `period` pulses once in each hello period.
+
+    Each of `droppers` parts pulses a bit of its element of `drops` for each packet that it drops.
+    Bit o of `overflows[i]` pulses when input i drops a packet because output o is congested.
+    """
+
+    status: Any
+    period: Signal
+    goals: Any
+    links: list[Stream]
+    heard: Any
+    control: list[Stream]
+    to_switch: list[Stream]
+    from_switch: list[Stream]
+    sent: list[Stream]
+    delivered: list[Stream]
+    drops: Any
+    overflows: Any
+
+    def __init__(self, parameters: RouterParameters, droppers: int) -> None:
+        self.parameters, links, switch = parameters, parameters.ports, parameters.switch
+        local_ports = switch.ports - links
+        super().__init__(
+            {
+                "status": In(status_layout(parameters)),
+                "period": In(1),
+                "goals": In(data.ArrayLayout(GOAL, parameters.qos_classes)),
+                "links": In(stream_of(parameters.link_layout)).array(links),
+                "heard": Out(data.ArrayLayout(hello_layout(parameters), links)),
+                "control": Out(stream_of(WORD)).array(links),
+                "to_switch": Out(stream_of(switch.input_layout)).array(switch.ports),
+                "from_switch": In(stream_of(switch.output_layout)).array(local_ports),
+                "sent": In(stream_of(parameters.local_layout("tdest"))).array(local_ports),
+                "delivered": Out(stream_of(parameters.local_layout("tid"))).array(local_ports),
+                "drops": Out(data.ArrayLayout(DROPS, droppers)),
+                "overflows": Out(data.ArrayLayout(switch.ports, switch.ports)),
+            }
+        )
