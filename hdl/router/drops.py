@@ -3,7 +3,7 @@
 from amaranth.lib.data import StructLayout
 
 DROP_NOTES = {
-    "malformed": "Packets with an impossible header or length, and payloads for nobody.",
+    "malformed": "Packets that are cut short or otherwise impossible, and payloads for nobody.",
     "oversize": "Packets with too long a payload.",
     "expired": "Packets beyond the hop limit.",
     "mismatched": "Packets whose map does not match this router and the link that they came by.",

@@ -18,8 +18,9 @@ from .status import status_layout
 class Forwarder(wiring.Component):
     """The ports that every forwarding mode has. A subclass supplies the logic.
 
-    `links` carries what arrives on each link, and must never be stalled. Each hello found there
-    is reported in `heard`, and `control` carries the control packets to send on each link.
+    `links` carries what arrives on each link, and must never be stalled. A link's bit of `cut`
+    comes with the last beat of a packet that a falling carrier has cut short, which must be dropped
+    and counted. Each hello is reported in `heard`, and `control` has the control packets to send.
     Data enters the switch by `to_switch`, which has the links first and then the local ports, and
     data for this router comes back by `from_switch`. `sent` and `delivered` are the user's
     payloads. `period` pulses once in each hello period.
@@ -32,6 +33,7 @@ class Forwarder(wiring.Component):
     period: Signal
     goals: Any
     links: list[Stream]
+    cut: Signal
     heard: Any
     control: list[Stream]
     to_switch: list[Stream]
@@ -50,6 +52,7 @@ class Forwarder(wiring.Component):
                 "period": In(1),
                 "goals": In(data.ArrayLayout(GOAL, parameters.qos_classes)),
                 "links": In(stream_of(parameters.link_layout)).array(links),
+                "cut": In(links),
                 "heard": Out(data.ArrayLayout(hello_layout(parameters), links)),
                 "control": Out(stream_of(WORD)).array(links),
                 "to_switch": Out(stream_of(switch.input_layout)).array(switch.ports),

@@ -255,6 +255,8 @@ class RouterParameters(WithRegisters):
             ports=self.switch_ports,
             data_bits=self.data_bits,
             when_full="drop",
+            drop_bad_frames=True,
+            user_bits=2,  # Bit 0 marks a bad packet on its last beat, and bit 1 is its priority.
             buffer_beats=self.buffer_beats,
             max_frame_beats=self.frame_beats,
             classes=min(2, self.qos_classes),

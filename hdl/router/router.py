@@ -11,6 +11,7 @@ from ..registers import RegisterFile
 from ..registers.bus import BUS_NOTES, bus_members
 from ..streams import stream_of
 from ..switch import Switch
+from .carrier import CarrierGuard
 from .controls import forced_carrier, show_status
 from .drops import DROP_NOTES, DROPS
 from .link_output import LinkOutput
@@ -105,6 +106,7 @@ class Router(wiring.Component):
         monitor_outputs(m, parameters, status, switch.inputs, overflows, delays, period)
 
         elsewhere = {
+            "malformed": [each.gate.bad for each in self.switch.inputs],
             "oversize": [each.gate.abort for each in self.switch.inputs],
             "queue_drops": [each.gate.refused for each in self.switch.inputs],
         }
@@ -126,12 +128,16 @@ class Router(wiring.Component):
         forwarder = self.forwarder
         m.submodules[f"output_{link}"] = output = LinkOutput(parameters)
         m.submodules[f"neighbour_{link}"] = neighbour = Neighbour(parameters)
-        wiring.connect(m, wiring.flipped(getattr(self, f"s{name}")), forwarder.links[link])
+        m.submodules[f"guard_{link}"] = guard = CarrierGuard(parameters)
+        wiring.connect(m, wiring.flipped(getattr(self, f"s{name}")), guard.link)
+        wiring.connect(m, guard.packets, forwarder.links[link])
         wiring.connect(m, neighbour.hellos, output.hellos)
         wiring.connect(m, forwarder.control[link], output.control)
         wiring.connect(m, getattr(self.switch, f"m{name}"), output.data)
         wiring.connect(m, output.link, wiring.flipped(getattr(self, f"m{name}")))
         m.d.comb += [
+            guard.carrier.eq(self.link_up[link]),
+            forwarder.cut[link].eq(guard.cut),
             neighbour.carrier.eq(self.link_up[link]),
             neighbour.given_address.eq(self.neighbours[link]),
             neighbour.own_address.eq(self.address),
@@ -140,6 +146,7 @@ class Router(wiring.Component):
             neighbour.heard.eq(forwarder.heard[link]),
         ]
         if self._file is not None:
+            m.d.comb += guard.carrier.eq(self.link_up[link] | self._file["force_up"][link])
             m.d.comb += neighbour.carrier.eq(forced_carrier(m, self._file, self.link_up, link))
             # With its hellos unanswered, the far end gives the link up too.
             with m.If(self._file["force_down"][link]):

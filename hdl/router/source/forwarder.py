@@ -57,6 +57,7 @@ class SourceForwarder(Forwarder):
         wiring.connect(m, queue.words, wiring.flipped(self.control[link]))
         m.d.comb += [
             input_.status.eq(self.status),
+            input_.cut.eq(self.cut[link]),
             input_.smart_token.eq(token),
             self.heard[link].eq(input_.hello),
         ]

@@ -17,14 +17,16 @@ FAULTS = data.StructLayout({"malformed": 1, "expired": 1, "mismatched": 1})
 class Inspector(wiring.Component):
     """Passes each beat on two cycles later, with its packet's `header`. Bit i of `at` is set for a
     packet's beat number i. `faults` is what has been found wrong up to and including that beat, and
-    `onward` the links that lead to the address in it.
+    `onward` the links that lead to the address in it. A packet that is `cut` is malformed.
     """
 
     valid: Signal
     beat: Any
+    cut: Signal
     status: Any
     seen: Signal
     seen_beat: Any
+    seen_cut: Signal
     at: Signal
     header: Any
     faults: Any
@@ -36,9 +38,11 @@ class Inspector(wiring.Component):
             {
                 "valid": In(1),
                 "beat": In(parameters.link_layout),
+                "cut": In(1),
                 "status": In(status_layout(parameters)),
                 "seen": Out(1),
                 "seen_beat": Out(parameters.link_layout),
+                "seen_cut": Out(1),
                 "at": Out(MAP_START + 3),
                 "header": Out(HEADER),
                 "faults": Out(FAULTS),
@@ -50,6 +54,7 @@ class Inspector(wiring.Component):
         m = Module()
         parameters, status, header, faults = self.parameters, self.status, self.header, self.faults
         valid, beat = delay_flag(m, self.valid, 1, "valid"), register(m, self.beat, "beat")
+        cut = delay_flag(m, self.cut, 1, "cut")
         word = beat.tdata[:WORD_BITS]
         # `place` stops counting past the longest map.
         place, at = Signal(range(parameters.control_beats + 4)), Signal.like(self.at, init=1)
@@ -87,13 +92,14 @@ class Inspector(wiring.Component):
                 faults.mismatched.eq(0),
             ]
         with m.Elif(valid):
-            malformed = second & unaddressable | wrong_length & ~faults.expired
+            malformed = cut | second & unaddressable | wrong_length & ~faults.expired
             m.d.sync += [
                 faults.malformed.eq(faults.malformed | malformed),
                 faults.mismatched.eq(faults.mismatched | mismatched),
             ]
         onward = Mux(address[width:].any(), 0, links_to(status, address[:width]))
         m.d.sync += [self.seen.eq(valid), self.at.eq(at), self.onward.eq(onward)]
+        m.d.sync += self.seen_cut.eq(cut)
         m.d.comb += self.seen_beat.eq(register(m, beat, "seen_beat"))
         return m
 

@@ -26,6 +26,7 @@ class LinkInput(wiring.Component):
     """
 
     link: Stream
+    cut: Signal
     status: Any
     smart_token: Signal
     data: Stream
@@ -39,6 +40,7 @@ class LinkInput(wiring.Component):
         super().__init__(
             {
                 "link": In(stream_of(parameters.link_layout)),
+                "cut": In(1),
                 "status": In(status_layout(parameters)),
                 "smart_token": In(1),
                 "data": Out(stream_of(parameters.switch.input_layout)),
@@ -56,6 +58,7 @@ class LinkInput(wiring.Component):
             self.link.ready.eq(1),
             packet.valid.eq(self.link.valid),
             packet.beat.eq(self.link.payload),
+            packet.cut.eq(self.cut),
             packet.status.eq(self.status),
         ]
         ends, faults = packet.seen & packet.seen_beat.tlast, packet.faults
@@ -130,12 +133,14 @@ class LinkInput(wiring.Component):
         m.d.comb += shortened.eq(beat)
         with m.If(packet.at[0]):
             m.d.comb += HEADER(shortened.tdata[:WORD_BITS]).hops.eq(header.hops - 1)
-        beats = Lookahead(m, Cat(shortened), seen & (~packet.at[MAP_START] | beat.tlast), "beats")
+        # The head of a packet that is cut may be in the switch by now, which then takes it back.
+        kept = seen & (~packet.at[MAP_START] | beat.tlast)
+        beats = Lookahead(m, Cat(shortened, packet.seen_cut), kept, "beats")
         verdicts = Lookahead(m, verdict, settles, "verdicts")
         moves, out = beats.valid & verdicts.valid, self.data.payload
         m.d.comb += [
-            Cat(out.tdata, out.tkeep, out.tlast).eq(beats.word),
-            Cat(out.tuser, out.tdest).eq(verdicts.word[1:]),
+            Cat(out.tdata, out.tkeep, out.tlast, out.tuser[0]).eq(beats.word),
+            Cat(out.tuser[1], out.tdest).eq(verdicts.word[1:]),
             self.data.valid.eq(moves & verdicts.word[0]),
             beats.taken.eq(moves),
             verdicts.taken.eq(moves & out.tlast),

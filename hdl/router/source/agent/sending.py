@@ -69,7 +69,7 @@ def send_data(
     with desk.during("routing"), m.If(desk.ready):
         port, full = choose(m, links, "port"), links & status.congested
         priority = desk.key.qos == desk.parameters.qos_classes - 1
-        m.d.sync += [out.tdest.eq(port.number), out.tuser.eq(priority), overflow.eq(full)]
+        m.d.sync += [out.tdest.eq(port.number), out.tuser[1].eq(priority), overflow.eq(full)]
         m.d.sync += [drops.link_drops.eq(~port.found), drops.queue_drops.eq(full.any())]
         desk.go("discarding")
         with m.If(port.found & ~full.any()):
