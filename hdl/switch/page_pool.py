@@ -87,7 +87,10 @@ class PagePool(wiring.Component):
         if self._instant:
             # The RAM's output cannot be loaded, so the copies go back by the first lap's path.
             ahead = next_page, page, Mux(first_lap, place, stored)
-            copies = [Signal(bits, init=self._first_free + i) for i in range(FETCHED_AHEAD)]
+            copies = [
+                Signal(bits, init=self._first_free + i, name=f"copy_{i}")
+                for i in range(FETCHED_AHEAD)
+            ]
             with m.If(self.commit):
                 m.d.sync += Cat(copies).eq(Cat(ahead))
             with m.If(self.rollback):

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...fpga.trace import Trace, to_integers
-from ...hdl.switch.registers import DROP_NOTES
+from ...hdl.switch.registers import BAD_FRAME_NOTES, DROP_NOTES
 from ..stimulus import Pinout
 from .taps import FRAME, Contract, Records, Tap
 
@@ -39,8 +39,8 @@ class Scoreboard:
             for is_input in (True, False)
         )
         self._inside: dict[int, Records] = defaultdict(lambda: _NO_FRAMES)
-        self.frames_in = self.frames_out = self._oversize = self._misaddressed = 0
-        self.counters = dict.fromkeys(DROP_NOTES, 0)
+        self.frames_in = self.frames_out = self._oversize = self._misaddressed = self._bad = 0
+        self.counters = dict.fromkeys(DROP_NOTES | BAD_FRAME_NOTES, 0)
         """As the switch last showed them. Like the counts of frames, they restart at a reset."""
 
     def feed(self, trace: Trace) -> Records:
@@ -59,19 +59,22 @@ class Scoreboard:
         """Once the switch has drained: frames in are frames out plus the right counters."""
         for tap in (*self._inputs, *self._outputs):
             assert not tap.open_beats, f"{tap.stream.name} is stuck in the middle of a frame."
-        missing = self.frames_in - self.frames_out - self._oversize - self._misaddressed
+        missing = self.frames_in - self.frames_out - self._oversize - self._misaddressed - self._bad
         if missing and not self._contract.may_refuse:
             oldest = min(np.concatenate([*self._inside.values()]), key=lambda frame: frame["first"])
             raise AssertionError(f"{missing} frames never left; the first is {_described(oldest)}.")
         most = 2**self._contract.counter_bits - 1
-        # A frame is refused at its first beat, before it can prove too long.
-        oversize = self._oversize
+        due = {"oversize_frames": self._oversize, "bad_frames": self._bad}
+        refused = missing
         if self._contract.may_refuse:
-            oversize = min(oversize, self.counters["oversize_frames"])
-        refused = missing + self._oversize - oversize
-        if oversize == most:
+            # A frame is refused at its first beat, before it can prove too long or bad.
+            for name, count in due.items():
+                due[name] = min(count, self.counters[name])
+                refused += count - due[name]
+        if most in due.values():
             refused = min(refused, max(missing, self.counters["refused_frames"]))
-        for name, count in zip(DROP_NOTES, (oversize, self._misaddressed, refused), strict=True):
+        due |= {"misaddressed_frames": self._misaddressed, "refused_frames": refused}
+        for name, count in due.items():
             shown = self.counters[name]
             assert shown == min(count, most), f"{name} is {shown}, not {min(count, most)}."
 
@@ -80,10 +83,12 @@ class Scoreboard:
         entered = np.concatenate([tap.frames(trace, start) for tap in self._inputs])
         misaddressed = entered["target"] >= contract.ports
         oversize = (entered["beats"] > contract.max_frame_beats) & ~misaddressed
+        bad = (entered["bad"] > 0) & ~oversize & ~misaddressed
+        self._bad += int(bad.sum())
         self.frames_in += len(entered)
         self._misaddressed += int(misaddressed.sum())
         self._oversize += int(oversize.sum())
-        for flow, frames in self._by_flow(entered[~misaddressed & ~oversize]):
+        for flow, frames in self._by_flow(entered[~misaddressed & ~oversize & ~bad]):
             self._inside[flow] = np.concatenate([self._inside[flow], frames])
 
         left = np.concatenate([tap.frames(trace, start) for tap in self._outputs])
@@ -93,7 +98,7 @@ class Scoreboard:
         for flow, frames in self._by_flow(left):
             yield self._deliver(flow, frames)
         self.counters |= {
-            name: to_integers(trace[name][-1:])[0] for name in DROP_NOTES if name in trace
+            name: to_integers(trace[name][-1:])[0] for name in self.counters if name in trace
         }
 
     def _by_flow(self, frames: Records) -> Iterator[tuple[int, Records]]:

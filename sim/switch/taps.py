@@ -13,7 +13,10 @@ from ..streams import transfers
 
 Records = NDArray[Any]
 FRAME = np.dtype(
-    [(name, np.int64) for name in ("source", "target", "high", "beats", "first", "last", "digest")]
+    [
+        (name, np.int64)
+        for name in ("source", "target", "high", "bad", "beats", "first", "last", "digest")
+    ]
 )
 """`first` and `last` are the cycles of those beats. `digest` covers every bit of every beat."""
 
@@ -32,6 +35,8 @@ class Contract:
     """Of tuser, on a first beat."""
     may_refuse: bool = False
     counter_bits: int = 32
+    drops_bad: bool = False
+    """Whether bit 0 of tuser on a last beat marks a frame as one to drop."""
 
     @classmethod
     def of(cls, switch: SwitchParameters) -> Self:
@@ -42,6 +47,7 @@ class Contract:
             switch.user_bits - 1 if switch.classes > 1 else None,
             switch.drops,
             switch.counter_bits,
+            switch.drop_bad_frames,
         )
 
 
@@ -50,7 +56,7 @@ class Tap:
 
     def __init__(self, stream: StreamPorts, port: int, contract: Contract) -> None:
         self.stream, self._port, self._contract = stream, port, contract
-        self._unfinished = np.zeros((6, 0), np.int64)
+        self._unfinished = np.zeros((7, 0), np.int64)
 
     @property
     def open_beats(self) -> int:
@@ -63,7 +69,7 @@ class Tap:
         ends = np.flatnonzero(beats[1]) + 1
         edges = np.append(0, ends)
         self._unfinished = beats[:, edges[-1] :].copy()
-        cycle, _, source, target, high, content = beats[:, : edges[-1]]
+        cycle, _, source, target, high, bad, content = beats[:, : edges[-1]]
         firsts, lengths = edges[:-1], np.diff(edges)
         first_of = np.repeat(firsts, lengths)
         if not self.stream.is_input:
@@ -71,7 +77,7 @@ class Tap:
             self._require(target == self._port, cycle, "gave a tdest that is not its own")
         placed = _mixed(content.view(np.uint64), np.arange(len(cycle)) - first_of)
         digests = np.add.reduceat(_mixed(placed, 0), firsts).view(np.int64)
-        columns = [source[firsts], target[firsts], high[firsts], lengths]
+        columns = [source[firsts], target[firsts], high[firsts], bad[ends - 1], lengths]
         return np.rec.fromarrays([*columns, cycle[firsts], cycle[ends - 1], digests], FRAME).view(
             FRAME, np.ndarray
         )
@@ -94,7 +100,8 @@ class Tap:
         content = (tid & (1 << contract.id_bits) - 1).view(np.uint64)
         for word in (*limbs("tdata"), *limbs("tkeep"), *user):
             content = _mixed(content, word)
-        return np.stack([rows + start, last, source, target, high, content.view(np.int64)])
+        bad = user[0] & contract.drops_bad
+        return np.stack([rows + start, last, source, target, high, bad, content.view(np.int64)])
 
     def _require(self, holds: NDArray[np.bool_], cycle: NDArray[np.int64], fault: str) -> None:
         assert holds.all(), f"Output {self._port} {fault}, in cycle {cycle[holds.argmin()]}."

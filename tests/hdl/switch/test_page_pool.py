@@ -15,14 +15,14 @@ from tests.marks import slow
 EACH_PAGE = pytest.mark.parametrize("page", [5, *map(slow, (0, 1, 2, 3, 4, 6, 7))])
 
 
-def user_of(m, pool, first_free, page, honest):
+def user_of(m, pool, first_free, page, honest, instant):
     """Assume what the pool asks, and assert what it promises of `page` and of its count."""
     pages, refilling = 1 << len(pool.page), Signal(FETCHED_AHEAD, init=-1)
     kept, pending = Signal(range(pages + 1), init=first_free), Signal(range(pages + 1))
     is_kept, is_pending = Signal(init=page < first_free), Signal()
     taken, given = pool.take & (pool.page == page), pool.give & (pool.given == page)
     m.d.sync += [
-        refilling.eq(Mux(pool.rollback, -1, refilling[1:])),
+        refilling.eq(Mux(pool.rollback & (not instant), -1, refilling[1:])),
         kept.eq(kept - pool.give + Mux(pool.commit, pending, 0)),
         pending.eq(Mux(pool.rollback, 0, Mux(pool.commit, 0, pending) + pool.take)),
         is_kept.eq(is_kept & ~given | pool.commit & is_pending),
@@ -32,6 +32,7 @@ def user_of(m, pool, first_free, page, honest):
     m.d.comb += [
         Assume(~(pool.take | pool.commit) | settled),
         Assume(~(pool.commit & pool.rollback)),
+        Assume(~(pool.rollback & instant) | settled & ~pool.take),
         Assume(~pool.take | (free > 0)),
         Assume(~pool.give | kept.any()),
         Assume(~given | is_kept | (not honest)),
@@ -77,16 +78,20 @@ def in_the_ring(m, inner, start, user, page):
         ),
     ]
     m.d.comb += [Assert(fact) for fact in facts]
+    return copies
 
 
-def is_sound(page, folder, *, honest=True):
+def is_sound(page, folder, *, honest=True, instant=False):
     """Of a pool of eight pages, two of which start as kept."""
-    pool = PagePool(3, first_free=2)
+    pool = PagePool(3, first_free=2, instant=instant)
     inner = opened(pool)
 
     def properties(m):
-        user = user_of(m, pool, 2, page, honest)
-        in_the_ring(m, inner, inner.kept, user, page)
+        user = user_of(m, pool, 2, page, honest, instant)
+        places = in_the_ring(m, inner, inner.kept, user, page)
+        for step in range(FETCHED_AHEAD * instant):
+            is_there = places.bit_select((inner.kept + step)[:3], 1)
+            m.d.comb += Assert((getattr(inner, f"copy_{step}") == page) == is_there)
         m.d.comb += Assert(inner.lapped | (user.kept <= inner.kept) & (inner.kept <= 8 + user.kept))
 
     return is_inductive(pool, properties, folder)
@@ -95,6 +100,11 @@ def is_sound(page, folder, *, honest=True):
 @EACH_PAGE
 def test_a_page_is_neither_lost_nor_handed_out_twice(page, tmp_path):
     assert is_sound(page, tmp_path)
+
+
+@EACH_PAGE
+def test_nor_is_it_by_a_pool_that_rolls_back_in_one_cycle(page, tmp_path):
+    assert is_sound(page, tmp_path, instant=True)
 
 
 def test_that_proof_fails_for_a_user_who_gives_back_what_it_does_not_have(tmp_path):

@@ -18,3 +18,13 @@ def test_when_dropping_a_congested_queue_leaves_room_for_a_longest_frame(options
 def test_a_limit_too_long_for_dropping_is_refused():
     with pytest.raises(ParameterError, match="raise --buffer-beats"):
         SwitchParameters(when_full="drop", buffer_beats=1024, max_frame_beats=512)
+
+
+def test_one_bit_of_tuser_cannot_mean_both_bad_and_urgent():
+    with pytest.raises(ParameterError, match="give --user-bits 2"):
+        SwitchParameters(drop_bad_frames=True, classes=2)
+
+
+def test_only_a_switch_that_drops_bad_frames_counts_them():
+    assert "bad_frames" in SwitchParameters(drop_bad_frames=True).register_map
+    assert "bad_frames" not in SwitchParameters().register_map

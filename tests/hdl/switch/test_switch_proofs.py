@@ -41,14 +41,16 @@ def test_an_output_has_room_for_what_it_invited(tmp_path):
     assert holds(output, properties, tmp_path)
 
 
-@pytest.mark.parametrize("when_full", ["stall", "drop"])
-def test_the_gate_passes_whole_frames_of_legal_length_to_real_queues(when_full, tmp_path):
-    parameters = SwitchParameters(ports=3, data_bits=8, max_frame_beats=5, when_full=when_full)
+@pytest.mark.parametrize(
+    "options", [{}, {"when_full": "drop"}, {"when_full": "drop", "drop_bad_frames": True}], ids=str
+)
+def test_the_gate_passes_whole_frames_of_legal_length_to_real_queues(options, tmp_path):
+    parameters = SwitchParameters(ports=3, data_bits=8, max_frame_beats=5, **options)
     gate = FrameGate(parameters)
 
     def properties(m):
         passed, queue = Signal(4), register(m, gate.queue, "queue_before")
-        with m.If(gate.abort | gate.valid & gate.beat.tlast):
+        with m.If(gate.abort | gate.bad | gate.valid & gate.beat.tlast):
             m.d.sync += passed.eq(0)
         with m.Elif(gate.valid):
             m.d.sync += passed.eq(passed + 1)
@@ -57,7 +59,11 @@ def test_the_gate_passes_whole_frames_of_legal_length_to_real_queues(when_full, 
             Assert(~gate.abort | (passed == parameters.max_frame_beats - 1)),
             Assert(~gate.valid | (gate.first == (passed == 0)) & (gate.queue < parameters.queues)),
             Assert((passed == 0) | (gate.queue == queue) & ~gate.misaddressed & ~gate.refused),
-            Assert(sum(Cat(gate.valid, gate.abort, gate.misaddressed, gate.refused)) <= 1),
+            Assert(
+                sum(Cat(gate.valid, gate.abort, gate.misaddressed, gate.refused, gate.bad)) <= 1
+            ),
+            Assert(~(gate.valid & gate.beat.tlast & gate.beat.tuser & parameters.drop_bad_frames)),
+            Assert(~gate.bad | gate.beat.tlast & gate.beat.tuser & (gate.first == (passed == 0))),
         ]
 
     assert holds(gate, properties, tmp_path)

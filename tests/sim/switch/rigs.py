@@ -1,5 +1,6 @@
 """The small switches that the tests share, so that each is compiled once."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -20,6 +21,7 @@ DROPPING = SwitchParameters(
     classes=2,
     dest_bits=3,
 )
+FILTERING = replace(LOSSLESS, drop_bad_frames=True)
 CELL_CROSSBAR = SwitchParameters(ports=3, data_bits=64, mode="cells")
 CELL_BANYAN = SwitchParameters(ports=4, fabric="banyan", data_bits=64, mode="cells", classes=2)
 
@@ -33,7 +35,8 @@ def fresh(switch):
 
 
 def label(switch):
-    return f"{switch.ports}-{switch.fabric}-{switch.mode}-{switch.when_full}-{switch.classes}"
+    name = f"{switch.ports}-{switch.fabric}-{switch.mode}-{switch.when_full}-{switch.classes}"
+    return name + "-filtering" * switch.drop_bad_frames
 
 
 def soak(rig, beats, cycles=4000):

@@ -10,7 +10,7 @@ from neuroswitch.api import build, check, gen
 from neuroswitch.hdl.switch import SwitchParameters
 from tests.faults import assert_bench_fails
 from tests.marks import slow
-from tests.sim.switch.rigs import CELL_BANYAN, DROPPING, LOSSLESS, label
+from tests.sim.switch.rigs import CELL_BANYAN, DROPPING, FILTERING, LOSSLESS, label
 from tests.simulators import assert_lint_free, icarus
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "switch_tb.v"
@@ -25,6 +25,8 @@ WIDE = SwitchParameters(
         LOSSLESS,
         replace(DROPPING, ports=2, data_bits=8, counter_bits=4),
         slow(WIDE),
+        slow(FILTERING),
+        slow(replace(FILTERING, when_full="drop", buffer_beats=512, counter_bits=4)),
         slow(CELL_BANYAN),
         slow(SwitchParameters(ports=2, mode="cells", when_full="drop", buffer_beats=256)),
     ],
@@ -77,6 +79,10 @@ def test_a_bitstream_builds(tmp_path):
         ),
         slow(DROPPING, "gate", "self.refused.eq(valid & refused)", "self.refused.eq(0)"),
         slow(LOSSLESS, "gate", "beat.tdest >= parameters.ports", "beat.tdest > parameters.ports"),
+        slow(FILTERING, "gate", "beat.tlast & beat.tuser[0]", "beat.tlast & beat.tuser[1]"),
+        slow(FILTERING, "gate", "valid & bad & ~drop", "valid & bad"),
+        slow(FILTERING, "input_port", "abandoned, TAKE_CYCLES", "abandoned, 0"),
+        slow(FILTERING, "page_pool", "from_place.eq(1), first_lap.eq(1)", "from_place.eq(1)"),
         slow(LOSSLESS, "reader", "self.beat.tlast & stop", "stop"),
     ],
     ids=lambda value: value if isinstance(value, str) else value.when_full,

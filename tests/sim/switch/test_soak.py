@@ -1,9 +1,21 @@
 """Random frames, stalls, pauses and resets lose, repeat and reorder nothing."""
 
+from dataclasses import replace
+
 import pytest
 
 from neuroswitch.hdl.switch import SwitchParameters
-from tests.sim.switch.rigs import CELL_BANYAN, CELL_CROSSBAR, DROPPING, LOSSLESS, fresh, label, soak
+from tests.marks import slow
+from tests.sim.switch.rigs import (
+    CELL_BANYAN,
+    CELL_CROSSBAR,
+    DROPPING,
+    FILTERING,
+    LOSSLESS,
+    fresh,
+    label,
+    soak,
+)
 
 MILLIONS_OF_BEATS = {
     LOSSLESS: 20,
@@ -21,6 +33,22 @@ def test_a_short_run(switch):
     rig = fresh(switch)
     assert soak(rig, 200_000) >= 200_000
     assert rig.scoreboard.counters["oversize_frames"] > 0
+
+
+@pytest.mark.parametrize(
+    "switch",
+    [
+        FILTERING,
+        slow(replace(DROPPING, drop_bad_frames=True, user_bits=2)),
+        slow(replace(CELL_CROSSBAR, drop_bad_frames=True)),
+    ],
+    ids=label,
+)
+def test_bad_frames_take_no_page_and_no_good_frame_with_them(switch):
+    """Half of the random frames are marked as bad, and many are short and back to back."""
+    rig = fresh(switch)
+    assert soak(rig, 200_000) >= 200_000
+    assert rig.scoreboard.counters["bad_frames"] > 0
 
 
 @pytest.mark.long
