@@ -1,6 +1,6 @@
 """Packets in Python, by the layouts that the RTL uses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -61,8 +61,8 @@ class Packet:
 
     def encode(self) -> list[int]:
         """The tdata of each beat."""
-        head = [_pack(HEADER, self), _pack(ADDRESSES, self)]
-        return [*head, *(_pack(HOP, hop) for hop in self.map), *self.payload]
+        head = [pack(HEADER, self), pack(ADDRESSES, self)]
+        return [*head, *(pack(HOP, hop) for hop in self.map), *self.payload]
 
     @classmethod
     def decode(cls, words: Sequence[int]) -> Self:
@@ -82,16 +82,24 @@ def plain_map(*addresses: int) -> tuple[Hop, ...]:
     return tuple(Hop(address) for address in addresses)
 
 
-def _pack(layout: StructLayout, holder: object) -> int:
+def pack(layout: StructLayout, holder: object) -> int:
+    """Return a word whose fields are the attributes of `holder`. Spare fields are 0."""
     word = 0
-    for name, field in layout:
+    for name, offset, mask in _places(layout):
         value = int(getattr(holder, name))
-        if value >> field.width:
-            raise PacketError(f"{name} is {value}; give 0 to {(1 << field.width) - 1}.")
-        word |= value << field.offset
+        if not 0 <= value <= mask:
+            raise PacketError(f"{name} is {value}; give 0 to {mask}.")
+        word |= value << offset
     return word
 
 
 def unpack(layout: StructLayout, word: int) -> dict[str, int]:
+    """Return the fields of a word, without the spare ones."""
     word = int(word) & (1 << WORD_BITS) - 1
-    return {name: word >> field.offset & (1 << field.width) - 1 for name, field in layout}
+    return {name: word >> offset & mask for name, offset, mask in _places(layout)}
+
+
+def _places(layout: StructLayout) -> Iterator[tuple[str, int, int]]:
+    for name, field in layout:
+        if not name.startswith("spare"):
+            yield name, field.offset, (1 << field.width) - 1

@@ -2,5 +2,6 @@
 
 from .network import Link, RouterNetwork
 from .payloads import Payload
+from .wire import Crossing
 
-__all__ = ["Link", "Payload", "RouterNetwork"]
+__all__ = ["Crossing", "Link", "Payload", "RouterNetwork"]

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from typing import NamedTuple
 
+from ....fpga.tools import usable_cores
 from ....hdl.parameters import ParameterError
 from ....hdl.router import RouterParameters
 from ....hdl.router.packet import WORD_BITS
 from .node import LONGEST_BATCH, Node
 from .payloads import Ledger, NetworkFault, Payload
-from .wire import Wire
-
-_DATA_DROPS = ("queue_drops", "link_drops", "route_drops")
-_NEVER = ("malformed", "oversize")
-"""Sound routers give one another no such packets, and `mismatched` ones only as strangers."""
+from .wire import Crossing, Wire
 
 
 class Link(NamedTuple):
@@ -28,7 +27,8 @@ class RouterNetwork:
     """Routers by address, from power-up. Each one's ports go to its links in the order given.
 
     Routers with equal parameters share a build. `source_packets` bounds the queue in front of each
-    local port. Each router runs ahead as far as its links' delays allow, which changes no cycle.
+    local port. Each router runs ahead as far as its links' delays allow, and routers that are not
+    neighbours run at the same time on different cores. Neither changes any cycle.
     """
 
     def __init__(
@@ -47,12 +47,23 @@ class RouterNetwork:
             for address, parameters in routers.items()
         }
         self.wires = {
-            ends: Wire(link.delay, f"{seed} {ends}")
+            ends: Wire(*ends, link.delay, f"{seed} {ends}")
             for link in links
             for ends in ((link.one, link.other), (link.other, link.one))
         }
         for (here, there), wire in self.wires.items():
             self.nodes[here].ports.append((self.nodes[there], self.wires[there, here], wire))
+        self._groups = _independent_groups(list(self.nodes.values()))
+
+    def watch(self, source: int, destination: int) -> list[Crossing]:
+        """Return a list that gains an item whenever a data packet of this flow is put on a link.
+
+        Each link's items are in order of time, but the links' are mixed; `sorted` orders them all.
+        """
+        crossings: list[Crossing] = []
+        for wire in self.wires.values():
+            wire.watched[source, destination] = crossings
+        return crossings
 
     def offer(self, payload: Payload) -> Payload:
         """Give each source its payloads in order of time."""
@@ -81,16 +92,13 @@ class RouterNetwork:
         """Bring every router to that cycle."""
         for node in self.nodes.values():
             node.sense_carriers()
-        while behind := [node for node in self.nodes.values() if node.now < until]:
-            for node in behind:
-                if (end := min(until, node.horizon)) > node.now:
-                    node.run(end)
+        with ThreadPoolExecutor(usable_cores()) as threads:
+            while any(node.now < until for node in self.nodes.values()):
+                for group in self._groups:
+                    _run_together(group, until, threads)
         self.now = max(self.now, until)
         for node in self.nodes.values():
-            has_stranger = any(wire.missed_hello for _, wire, _ in node.ports)
-            faults = _NEVER if has_stranger else (*_NEVER, "mismatched")
-            if causes := [cause for cause in faults if node.counts[cause]]:
-                raise NetworkFault(f"Router {node.address} has dropped a packet as {causes[0]}.")
+            _check_counters(node)
 
     @property
     def delivered(self) -> list[Payload]:
@@ -102,8 +110,11 @@ class RouterNetwork:
         """Of data, by cause: from the routers' counters, the wires and the sources' queues."""
         drops = Counter[str]()
         for node in self.nodes.values():
-            drops.update({cause: node.counts[cause] for cause in _DATA_DROPS})
-            drops.update(source_full=node.refused)
+            counts = node.counts
+            drops.update({cause: counts[cause] for cause in node.mode.data_drops})
+            # A router counts a packet that its link cut short as malformed, whatever its kind.
+            cut = counts["malformed"] - sum(wire.control_cut for _, wire, _ in node.ports)
+            drops.update(source_full=node.refused, link_down=max(0, cut))
         for wire in self.wires.values():
             drops.update(wire.data_lost)
         return drops
@@ -113,8 +124,8 @@ class RouterNetwork:
         and so were in flight. Raises `NetworkFault` if the counts never add up.
         """
         before = settled = self._settled
-        # A payload may be held for a timeout, and then cross every link.
-        patience = max(node.parameters.timeout_cycles for node in self.nodes.values())
+        # A payload may be held for want of a route, and then cross every link.
+        patience = max(node.mode.patience(node.parameters) for node in self.nodes.values())
         patience += sum(wire.delay for wire in self.wires.values()) + 2 * LONGEST_BATCH
         moved_at = self.now
         while settled < self.offered and self.now - moved_at < patience:
@@ -129,13 +140,48 @@ class RouterNetwork:
         return settled - before
 
     def replay(self, *, compiled: bool = False) -> tuple[int, int]:
-        """Check every processor against the golden model. Returns the lookups and the rewards."""
+        """Check every router's balancer or processor against its golden model.
+
+        Returns how many lookups they served, and how many reports or rewards they learned from.
+        """
         counts = [node.replay(compiled=compiled) for node in self.nodes.values()]
-        return sum(lookups for lookups, _ in counts), sum(rewards for _, rewards in counts)
+        return sum(lookups for lookups, _ in counts), sum(lessons for _, lessons in counts)
 
     @property
     def _settled(self) -> int:
         return len(self.delivered) + self.drops.total()
+
+
+def _independent_groups(nodes: Sequence[Node]) -> list[list[Node]]:
+    """Split the nodes into groups in which no two are neighbours, by a greedy colouring."""
+    colours: dict[Node, int] = {}
+    for node in nodes:
+        taken = {colours.get(neighbour) for neighbour, _, _ in node.ports}
+        colours[node] = next(colour for colour in count() if colour not in taken)
+    return [[n for n in nodes if colours[n] == colour] for colour in sorted(set(colours.values()))]
+
+
+def _run_together(nodes: Sequence[Node], until: int, threads: ThreadPoolExecutor) -> None:
+    """Take each of these nodes, of which no two are neighbours, as far as it can go."""
+    batches = []
+    for node in nodes:
+        if (end := min(until, node.horizon)) > node.now:
+            node.prepare(end)
+            batches.append((node, threads.submit(node.simulate)))
+    for node, batch in batches:
+        batch.result()
+        node.collect()
+
+
+def _check_counters(node: Node) -> None:
+    """Sound routers give one another no bad packets, but a link's failure can make some."""
+    wires, counts = [wire for _, wire, _ in node.ports], node.counts
+    allowed = {"malformed": sum(wire.cut.total() for wire in wires), "oversize": 0}
+    if not any(wire.missed_hello for wire in wires):
+        allowed["mismatched"] = 0
+    for cause, most in allowed.items():
+        if counts.get(cause, 0) > most:
+            raise NetworkFault(f"Router {node.address} has dropped a packet as {cause}.")
 
 
 def _check(routers: Mapping[int, RouterParameters], links: Sequence[Link]) -> None:
@@ -147,6 +193,8 @@ def _check(routers: Mapping[int, RouterParameters], links: Sequence[Link]) -> No
             )
         if routers[address].data_bits != WORD_BITS:
             raise ParameterError(f"Router {address} is too wide; give {WORD_BITS} data bits.")
+    if len({router.forwarding for router in routers.values()}) > 1:
+        raise ParameterError("The routers differ in their forwarding; give them all the same.")
     if len({frozenset(link[:2]) for link in links if link.one != link.other}) < len(links):
         raise ParameterError("A link is a loop or is repeated; join two routers at most once.")
     for link in links:

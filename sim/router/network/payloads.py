@@ -2,13 +2,11 @@
 
 from collections import deque
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ....hdl.errors import NeuroswitchError
-from .station import BEAT, LAST, OFFER, VALID
+from .beats import BEAT, LAST, OFFER, VALID
 
 BEAT_BYTES = BEAT["tdata"].itemsize
 
@@ -26,6 +24,8 @@ class Payload:
     data: bytes
     offered_at: int
     qos: int = 0
+    stream: int = 0
+    """Its tid. With N local ports, it enters by the port numbered `stream` modulo N."""
     delivered_at: int | None = None
     """When its last beat left the far local port."""
     refused: bool = False
@@ -35,7 +35,7 @@ class Payload:
         """As `OFFER` records."""
         spare = -len(self.data) % BEAT_BYTES
         words = np.frombuffer(self.data + bytes(spare), BEAT["tdata"])
-        every = (0, 0xFF, VALID, self.qos, self.destination, self.offered_at)
+        every = (0, 0xFF, VALID, self.qos, self.destination, self.offered_at, self.stream)
         beats = np.array([every], OFFER).repeat(len(words))
         beats["tdata"] = words
         beats["tkeep"][-1], beats["flags"][-1] = 0xFF >> spare, VALID | LAST
@@ -53,10 +53,13 @@ class Ledger:
         key = (payload.source, payload.destination, payload.qos, payload.data)
         self._expected.setdefault(key, deque()).append(payload)
 
-    def deliver(self, address: int, beats: NDArray[Any], cycle: int) -> None:
-        kept = np.unpackbits(beats["tkeep"], bitorder="little").view(bool)
-        data = beats["tdata"].copy().view(np.uint8)[kept].tobytes()
-        key = (int(beats["address"][0]), address, int(beats["qos"][0]), data)
+    def deliver(self, address: int, beats: bytes, cycle: int) -> None:
+        """Match the `BEAT` records that left a router's local port to a payload that is due."""
+        records = np.frombuffer(beats, BEAT)
+        kept = np.unpackbits(records["tkeep"], bitorder="little").view(bool)
+        data = records["tdata"].copy().view(np.uint8)[kept].tobytes()
+        *_, qos, source = records.item(0)
+        key = (source, address, qos, data)
         if key not in self._expected:
             raise NetworkFault(
                 f"In cycle {cycle:,}, router {address} delivered {len(data)} bytes from {key[0]} "

@@ -7,96 +7,89 @@ from amaranth.hdl import Cat, Module, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ....hdl.arithmetic import fit
 from ....hdl.router import Router, RouterParameters
 from ....hdl.router.drops import DROP_NOTES
 from ....hdl.streams import stream_of
+from .beats import BEAT, OFFER
+from .modes import MODES
+from .tap import tap_record, tap_value
 
-VALID, LAST = 1, 2
-_BEAT_FIELDS = [("tdata", "<u8"), ("tkeep", "u1"), ("flags", "u1"), ("qos", "<u2")]
-BEAT = np.dtype([*_BEAT_FIELDS, ("address", "<u4")])
-"""`flags` has VALID and LAST. Only the local port has `qos`, and the far end's `address`."""
-OFFER = np.dtype([*BEAT.descr, ("due", "<u8")])
-COUNTS = np.dtype([(name, "<u4") for name in (*DROP_NOTES, "beats_taken", "updates", "evictions")])
-
-LOOKUP, ROUTE, REWARD = 1, 2, 4
-TAP = np.dtype(
-    [
-        *((name, "<u4", 3) for name in ("lookup_key", "reward_key")),
-        *((name, "<u4") for name in ("lookup_avoid", "link_up")),
-        ("reward_value", "<u2"),
-        *((name, "u1") for name in ("lookup_in_port", "reward_port", "transfers")),
-        *((name, "u1") for name in ("route_port", "route_hit", "route_none")),
-    ]
-)
-"""The processor's ports. `transfers` has LOOKUP, ROUTE and REWARD."""
+_COUNT_BITS = 32
 
 
 class Station(wiring.Component):
-    """A router whose outputs never stall. A beat of `offers` reaches it once its cycle is due."""
+    """A router whose outputs never stall.
+
+    Link n has `arriving<n>` and `leaving<n>`. Local port n has `offers<n>`, whose beats reach it
+    once they are due, the count `taken<n>` of those beats, and `deliveries<n>`. `counts` has 32
+    bits for each of `counters`, and `tap` shows the core that takes the router's decisions.
+    """
 
     address: Signal
     link_up: Signal
-    offers: Any
-    deliveries: Signal
     counts: Signal
     tap: Signal
 
     def __init__(self, parameters: RouterParameters) -> None:
-        self.router, links = Router(parameters), range(parameters.ports)
+        self.router, mode = Router(parameters), MODES[parameters.forwarding]
+        core = getattr(self.router.forwarder, mode.core)
+        self.counters = {name: getattr(self.router, name) for name in DROP_NOTES}
+        self.counters |= {name: getattr(core, name) for name in mode.counters}
+        self.tap_record, self._tapped = (
+            tap_record(core, mode.streams),
+            tap_value(core, mode.streams),
+        )
+        links, local_ports = range(parameters.ports), range(parameters.local_ports)
         super().__init__(
             {
                 "address": In(parameters.address_bits),
                 "link_up": In(parameters.ports),
-                "offers": In(stream_of(8 * OFFER.itemsize)),
                 **{f"arriving{link}": In(8 * BEAT.itemsize) for link in links},
                 **{f"leaving{link}": Out(8 * BEAT.itemsize) for link in links},
-                "deliveries": Out(8 * BEAT.itemsize),
-                "counts": Out(8 * COUNTS.itemsize),
-                "tap": Out(8 * TAP.itemsize),
+                **{f"offers{port}": In(stream_of(8 * OFFER.itemsize)) for port in local_ports},
+                **{f"taken{port}": Out(_COUNT_BITS) for port in local_ports},
+                **{f"deliveries{port}": Out(8 * BEAT.itemsize) for port in local_ports},
+                "counts": Out(_COUNT_BITS * len(self.counters)),
+                "tap": Out(len(self._tapped)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.router = router = self.router
-        m.d.comb += [router.address.eq(self.address), router.link_up.eq(self.link_up)]
+        m.d.comb += [
+            router.address.eq(self.address),
+            router.link_up.eq(self.link_up),
+            self.counts.eq(Cat(fit(count, _COUNT_BITS) for count in self.counters.values())),
+            self.tap.eq(self._tapped),
+        ]
         for link in range(router.parameters.ports):
             arriving = _view(BEAT, getattr(self, f"arriving{link}"))
             _feed(m, getattr(router, f"s{link:02}_axis"), arriving, 1)
             _drain(m, getattr(router, f"m{link:02}_axis"), getattr(self, f"leaving{link}"))
+        cycle = Signal(64)
+        m.d.sync += cycle.eq(cycle + 1)
+        for port, name in enumerate(router.parameters.local_names):
+            self._local_input(m, port, getattr(router, f"s_{name}"), cycle)
+            sink = getattr(router, f"m_{name}")
+            delivery = _drain(m, sink, getattr(self, f"deliveries{port}"))
+            m.d.comb += [delivery.address.eq(sink.payload.tid), delivery.qos.eq(sink.payload.tuser)]
+        return m
 
-        cycle, taken = Signal(64), Signal(32)
-        offer, source, sink = (
-            _view(OFFER, self.offers.payload),
-            router.s_local_axis,
-            router.m_local_axis,
-        )
-        _feed(m, source, offer, self.offers.valid & (cycle >= offer.due))
-        delivery = _drain(m, sink, self.deliveries)
+    def _local_input(self, m: Module, port: int, source: Any, cycle: Signal) -> None:
+        offers, taken = getattr(self, f"offers{port}"), getattr(self, f"taken{port}")
+        offer, taken_before = _view(OFFER, offers.payload), Signal.like(taken)
+        _feed(m, source, offer, offers.valid & (cycle >= offer.due))
         m.d.comb += [
             source.payload.tdest.eq(offer.address),
             source.payload.tuser.eq(offer.qos),
-            self.offers.ready.eq(source.valid & source.ready),
-            delivery.address.eq(sink.payload.tid),
-            delivery.qos.eq(sink.payload.tuser),
+            offers.ready.eq(source.valid & source.ready),
+            taken.eq(taken_before + offers.ready),
         ]
-        m.d.sync += [cycle.eq(cycle + 1), taken.eq(taken + self.offers.ready)]
-
-        counts, spp = _view(COUNTS, self.counts), router.forwarder.spp
-        m.d.comb += [counts[name].eq(getattr(router, name)) for name in DROP_NOTES]
-        m.d.comb += [counts[name].eq(getattr(spp, name)) for name in ("updates", "evictions")]
-        m.d.comb += counts.beats_taken.eq(taken + self.offers.ready)
-        self._tap_processor(m)
-        return m
-
-    def _tap_processor(self, m: Module) -> None:
-        spp, tap = self.router.forwarder.spp, _view(TAP, self.tap)
-        streams = {name: getattr(spp, name) for name in ("lookup", "route", "reward")}
-        for name, stream in streams.items():
-            for field, _ in stream.payload.shape():
-                m.d.comb += tap[f"{name}_{field}"].eq(stream.payload[field])
-        m.d.comb += tap.transfers.eq(Cat(each.valid & each.ready for each in streams.values()))
-        m.d.comb += tap.link_up.eq(spp.link_up)
+        m.d.sync += taken_before.eq(taken)
+        if "tid" in source.payload.shape().members:
+            m.d.comb += source.payload.tid.eq(offer.stream)
 
 
 def _view(record: np.dtype[Any], port: Any) -> Any:

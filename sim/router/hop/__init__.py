@@ -1,0 +1,1 @@
+"""The golden model of hop forwarding's decisions, which the bench and the network model share."""
