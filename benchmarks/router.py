@@ -11,7 +11,7 @@ _PAPER_MHZ, _PAPER_NS = 50, 540
 
 
 def against_the_paper() -> str:
-    result = synth(RouterParameters(), board="ulx3s-85f")
+    result = synth(RouterParameters(forwarding="source"), board="ulx3s-85f")
     mhz, (cycles, nanoseconds) = result.fmax_mhz, _forwarding(result)
     clock = [f"{mhz:.1f} MHz", "100 MHz", f"{_PAPER_MHZ} MHz", f"{mhz / _PAPER_MHZ:.1f}×"]
     forwarding = [f"{nanoseconds:.0f} ns ({cycles} cycles)", "270 ns", f"{_PAPER_NS} ns"]
@@ -21,7 +21,8 @@ def against_the_paper() -> str:
     ]
     return f"""## The router against the paper
 
-`neuroswitch synth router --board ulx3s-85f`: {chip(result)}, {by_seed(result)} MHz by seed.
+`neuroswitch synth router --forwarding source --board ulx3s-85f`:
+{chip(result)}, {by_seed(result)} MHz by seed.
 Forwarding is from last beat in to first beat out, after four links.
 
 {table(["", "ours", "target", "Kocak et al.", "gain"], rows)}"""
@@ -30,12 +31,15 @@ Forwarding is from last beat in to first beat out, after four links.
 def sizes() -> str:
     rows = []
     for links in (1, 2, 4):
-        result = synth(RouterParameters(ports=links), board="ulx3s-85f", seeds=1)
+        result = synth(
+            RouterParameters(forwarding="source", ports=links), board="ulx3s-85f", seeds=1
+        )
         speed = [f"{result.fmax_mhz:.0f}", f"{_forwarding(result)[1]:.0f}"]
         rows.append([links, *speed, *area(result), result.dsp])
     return f"""## Routers by size
 
-`neuroswitch synth router --ports N --board ulx3s-85f --seeds 1`: {chip(result)}.
+`neuroswitch synth router --forwarding source --ports N --board ulx3s-85f --seeds 1`:
+{chip(result)}.
 
 {table(["links", "MHz", "forwarding, ns", *AREA, "multipliers"], rows)}"""
 

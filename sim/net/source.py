@@ -85,6 +85,10 @@ def _serve(state: State, node: Record, head: Record, now: int) -> bool:
             else:
                 node.looks_at = agent.next_look(node, flow, state.settings[0].timeout_cycles)
             return flow.given_up > 0
+        if not state.links[node.first_link + state.routes[flow_index, slot, 0]].up:
+            agent.lose_route(state.flows[flow_index], state.costs[flow_index], slot, now)
+            node.held_since = NONE
+            return False
     index = new_packet(state, DUMB, head.demand, now)
     state.packets[index].born, state.packets[index].sequence = head.born, head.sequence
     if slot != NONE:

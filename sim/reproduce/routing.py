@@ -10,6 +10,7 @@ from ..router.packets import Packet
 from .comparison import Cell, Claim, Comparison, Settings
 
 ROUTER = RouterParameters(
+    forwarding="source",
     ports=3,
     address_bits=4,
     destinations=4,

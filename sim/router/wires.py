@@ -54,6 +54,22 @@ class Wires:
             self._rows[port].append(row | {"tlast": number == len(beats)} | sideband)
             sideband = {}
 
+    async def cut_short(
+        self, link: int, beats: Sequence[int], length: int, *, silent: bool = True
+    ) -> None:
+        """Send `length` beats of a packet, take the link's carrier away, and bring it back.
+
+        Unless the link is `silent`, the other beats arrive while it has no carrier.
+        """
+        self.send(link, beats)
+        rest = len(beats) - length
+        await self.run(self.queued(link) - rest)
+        if silent:
+            self._rows[link].clear()
+        self.levels["link_up"] ^= 1 << link
+        await self.run(self.queued(link) + 1)
+        self.levels["link_up"] ^= 1 << link
+
     def rest(self, port: int, cycles: int) -> None:
         self._rows[port] += [{"tlast": 1}] * cycles
 

@@ -2,8 +2,9 @@
 
 A flow is a `FLOW` record and a cost for each of its ROUTE_SLOTS routes. For the data packet at
 the head of the local queue the agent calls `notice_timeout` and `take_route`; then `probes` if
-there was a route, or `wait_for_route` if not. An acknowledgment goes to `refresh` if it is guided,
-and otherwise to `offer_route`.
+there was a route, or `wait_for_route` if not. If the route's first link is down, it calls
+`lose_route` and begins again. An acknowledgment goes to `refresh` if it is guided, and otherwise to
+`offer_route`.
 """
 
 from ....hdl.router.rules import (
@@ -74,6 +75,19 @@ def probes(flow: Record, costs: Integers, now: int, timeout: int) -> tuple[bool,
     flow.guided_slot = flow.guided_turn = _next_filled(costs, flow.guided_turn)
     flow.guided_at = now
     return smart, flow.guided_slot
+
+
+@kernel
+def lose_route(flow: Record, costs: Integers, slot: int, now: int) -> None:
+    """Forget a slot's route because its first link is down. The packet then takes another.
+
+    The flow explores eagerly for a replacement, and starts afresh if it has no other route.
+    """
+    _empty(flow, costs, slot)
+    flow.alert, flow.exploring = ALERT_ACKS, 0
+    if _next_filled(costs, slot) == NONE:
+        start_flow(flow, costs, now)
+        flow.restarted = 1
 
 
 @kernel

@@ -54,26 +54,29 @@ class AgentOracle:
         """One payload. If it has no route, it must be held until an acknowledgment brings one."""
         rig, payload = self.rig, self.rig.traffic.payload(beats)
         flow = await self._flow(to, qos)
-        if flow.costs.any():
+        routes = [flow.routes[slot] for slot in np.flatnonzero(flow.costs).tolist()]
+        if any(rig.oracle.link_to(route[1]) != NONE for route in routes):
             rig.send(rig.local, payload, gaps, tdest=to, tuser=qos)
             await self._depart(to, qos, payload)
             return
         await rig.check()
         # With one link up, it does not matter which smart packets see the route's reward.
-        link, began = rig.traffic.pick(rig.links), rig.cycle
+        up = [link for link in rig.links if rig.oracle.up[link]]
+        link, began = rig.traffic.pick(up), rig.cycle
         await rig.set_carriers([link])
         rig.send(rig.local, payload, tdest=to, tuser=qos)
-        await rig.run(_CLOCK_SLACK)
+        _, with_data = self._take_route(to, qos)
+        await rig.run(_CLOCK_SLACK * (1 + len(routes)))
         assert rig.queued(rig.local) == beats, "A payload was taken before it had a route."
         await self.acknowledge(to, qos, rig.traffic.pick(range(200, 300)), link=link)
         retries = (rig.cycle - began) // (self.timeout >> RETRY_SHIFT)
-        with_data = await self._depart(to, qos, payload)
+        with_data += await self._depart(to, qos, payload)
         await rig.drain()
         asked = self._smart_sent() - with_data
         assert 1 <= asked <= 1 + retries, f"{asked} smart packets sought the route."
         for _ in range(asked):
             self.expect_probe(to, qos)
-        await rig.set_carriers(rig.links)
+        await rig.set_carriers(up)
 
     async def send_in_vain(self, to: int, held: int, payloads: int = 1) -> int:
         """They must be dropped after about `held` cycles. Returns how many smart packets went."""
@@ -100,25 +103,35 @@ class AgentOracle:
         sent = [Packet.decode(frame.beats) for link in rig.links for frame in rig.packets(link)]
         return sum(each.kind == Kind.SMART and not each.guided for each in sent)
 
-    async def _depart(self, to: int, qos: int, payload: tuple[int, ...]) -> bool:
-        """Returns whether a smart packet goes too."""
-        rig, flow = self.rig, self.flows[to, qos]
-        route = flow.routes[agent.take_route(flow.record, flow.costs)]
-        smart, guided = agent.probes(flow.record, flow.costs, rig.cycle, self.timeout)
-        if smart:
-            self.expect_probe(to, qos)
-        if guided != NONE:
-            self.expect_probe(to, qos, flow.routes[guided], guided)
-        link = rig.oracle.link_to(route[1])
+    def _take_route(self, to: int, qos: int) -> tuple[tuple[int, ...], int]:
+        """Return a route whose first link is up, if any, and how many smart packets go with it."""
+        rig, flow, explorers = self.rig, self.flows[to, qos], 0
+        while (slot := agent.take_route(flow.record, flow.costs)) != NONE:
+            smart, guided = agent.probes(flow.record, flow.costs, rig.cycle, self.timeout)
+            if smart:
+                explorers += 1
+                self.expect_probe(to, qos)
+            if guided != NONE:
+                self.expect_probe(to, qos, flow.routes[guided], guided)
+            if rig.oracle.link_to(flow.routes[slot][1]) != NONE:
+                return flow.routes[slot], explorers
+            agent.lose_route(flow.record, flow.costs, slot, rig.cycle)
+        return (), explorers
+
+    async def _depart(self, to: int, qos: int, payload: tuple[int, ...]) -> int:
+        """Expect the payload to leave, and return how many smart packets go too."""
+        rig = self.rig
+        route, explorers = self._take_route(to, qos)
         dumb = Packet(Kind.DUMB, rig.address, to, plain_map(*route), 1, payload, qos)
-        rig.expect("link_drops" if link == NONE else Sent(link, dumb.encode()))
+        rig.expect(Sent(rig.oracle.link_to(route[1]), dumb.encode()))
         deadline = rig.cycle + 200 + 4 * rig.router.map_words + rig.queued(rig.local)
+        deadline += _CLOCK_SLACK * explorers
         while rig.queued(rig.local):
             assert rig.cycle < deadline, "The local port holds a payload that has a route."
             await rig.run(4)
         if not rig.queue_holds(1):
             await rig.run(2 * rig.router.switch.decision_period + rig.router.map_words)
-        return bool(smart)
+        return explorers
 
     def expect_probe(self, to: int, qos: int, route: tuple[int, ...] = (), slot: int = 0) -> None:
         rig = self.rig

@@ -7,6 +7,7 @@ import cocotb
 from .agent_oracle import SHORTEST_TIMEOUT, AgentOracle
 from .bench_agent import (
     a_flow_whose_routes_die_holds_briefly,
+    a_source_leaves_its_fallen_link_at_once,
     destinations_out_of_reach,
     payloads_for_nobody,
     the_source_follows_its_rules,
@@ -23,7 +24,7 @@ from .bench_data import (
     data_with_gaps_and_stalls,
     priority_overtakes,
 )
-from .bench_links import neighbours_are_learned_and_measured
+from .bench_links import a_packet_cut_by_its_carrier_is_dropped, neighbours_are_learned_and_measured
 from .bench_registers import (
     a_table_saved_reset_and_reloaded_routes_as_before,
     commands_lose_no_reward,
@@ -44,7 +45,9 @@ __all__ = [
     "a_flood_of_garbage",
     "a_flow_whose_routes_die_holds_briefly",
     "a_full_queue_drops_and_is_measured",
+    "a_packet_cut_by_its_carrier_is_dropped",
     "a_reset_in_mid_traffic",
+    "a_source_leaves_its_fallen_link_at_once",
     "acknowledgments_have_room_reserved",
     "acknowledgments_on_all_links_at_once",
     "data_at_line_rate",

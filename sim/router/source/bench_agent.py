@@ -117,3 +117,31 @@ async def a_flow_whose_routes_die_holds_briefly(dut: Any) -> None:
     await rig.check()
     await rig.run(timeout)
     await source.send_in_vain(to, held=timeout >> BRIEF_SHIFT)
+
+
+@cocotb.test()
+async def a_source_leaves_its_fallen_link_at_once(dut: Any) -> None:
+    """First the flow has a spare route. Then it has none, and must seek one. Nothing is lost."""
+    rig = await Rig.start(dut)
+    source, to = AgentOracle(rig), rig.traffic.far[0]
+    if len(rig.distinct_links) < 2 or source.timeout < SHORTEST_TIMEOUT:
+        return
+    await rig.set_carriers([0])
+    await source.send(to, 0)
+    await rig.set_carriers([0, 1])
+    flow = source.flows[to, 0]
+    await source.acknowledge(to, 0, int(flow.costs.max()) + 1, link=1)
+    # Given the cycles, the alert ends, so that only the lost route can start another.
+    for _ in range(min(ALERT_ACKS, rig.cycles // 48)):
+        await source.acknowledge(to, 0, 4 * int(flow.costs.max()), link=1)
+    assert np.count_nonzero(flow.costs) == 2
+    await rig.set_carriers([1])
+    for _ in range(3):
+        await source.send(to, 0)
+    await rig.check()
+    assert np.count_nonzero(flow.costs) == 1
+    # A flow that has lost every route holds its payload briefly, which must cover the answer.
+    if source.timeout >> BRIEF_SHIFT >= SHORTEST_TIMEOUT:
+        await rig.set_carriers([0])
+        await source.send(to, 0)
+        await rig.check()

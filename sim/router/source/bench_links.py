@@ -1,4 +1,4 @@
-"""The bench's test of hellos."""
+"""The bench's tests of hellos and carriers."""
 
 from typing import Any
 
@@ -74,3 +74,22 @@ async def neighbours_are_learned_and_measured(dut: Any) -> None:
     rig.levels["neighbours"] = given
     await rig.set_carriers([last])
     assert rig.output("links_alive") == 1 << last
+
+
+@cocotb.test()
+async def a_packet_cut_by_its_carrier_is_dropped(dut: Any) -> None:
+    """Packets of each kind lose their carrier after each beat. Whole ones come on either side."""
+    rig = await Rig.start(dut)
+    traffic, onward = rig.traffic, rig.onward(0)
+    dumb = traffic.dumb(0, onward, min(rig.router.payload_beats, 8))
+    hello = Packet(Kind.HELLO, rig.neighbours[0])
+    for packet in (dumb, traffic.ack(0, None, 2), hello):
+        beats = packet.encode()
+        for length in range(1, len(beats)):
+            rig.put(0, traffic.dumb(0, None, 1))
+            # Some links fall silent with their carrier, and others bring the rest regardless.
+            await rig.cut_short(0, beats, length, silent=bool(length % 2))
+            await rig.run(_PORT_CYCLES)
+            rig.expect("malformed")
+            await rig.exchange(0, traffic.dumb(0, None, 1))
+    await rig.check()

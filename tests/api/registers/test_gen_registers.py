@@ -23,7 +23,7 @@ SPP = SppParameters(ports=3, entries=4, key_bits=36, registers=True)
 MAPS = {
     "spp": SppParameters(ports=64, key_bits=264).register_map,
     "edge_switch": SwitchParameters(ports=3, classes=2, counter_bits=40).register_map,
-    "edge_router": RouterParameters(key="pair").register_map,
+    "edge_router": RouterParameters(forwarding="source", key="pair").register_map,
 }
 
 

@@ -116,7 +116,9 @@ def test_what_has_no_table_is_refused(action):
         action("table.json", trained())
 
 
-@pytest.mark.parametrize("usual", [SppParameters(), RouterParameters()], ids=["spp", "router"])
+@pytest.mark.parametrize(
+    "usual", [SppParameters(), RouterParameters(forwarding="source")], ids=["spp", "router"]
+)
 def test_the_layout_tells_apart_all_that_a_file_must_match(usual):
     """Or a driver with the wrong parameters would put them on the file, or accept the wrong one."""
     for name, value in json.loads(table_text(usual, []))["parameters"].items():

@@ -17,7 +17,8 @@ USUAL = DEFAULT_DELAY_WEIGHT, DEFAULT_LOSS_WEIGHT
 
 @pytest.mark.parametrize("shift", [16, 21, 32])
 def test_a_deposit_in_every_cycle_earns_the_models_reward(shift):
-    mailbox, random = Mailbox(RouterParameters(qos_classes=3, reward_shift=shift)), Random(shift)
+    router = RouterParameters(forwarding="source", qos_classes=3, reward_shift=shift)
+    mailbox, random = Mailbox(router), Random(shift)
     edge = 1 << shift - 16
     acks = [SimpleNamespace(qos=0, delay=d, loss=0) for d in (0, 1, edge - 1, edge, edge + 1)]
     for _ in range(150):

@@ -22,7 +22,7 @@ NOISY = {"drop": 0.001, "flip": 0.001}
 SMALLER = {
     "switch": dict(ports=2, data_bits=8, registers=True),
     "hybrid": dict(ports=4, banyan_ports=2, data_bits=8),
-    "router": dict(ports=2, destinations=4, entries=4),
+    "router": dict(forwarding="source", ports=2, destinations=4, entries=4),
 }
 
 

@@ -1,11 +1,13 @@
 """The router's registers: its bench, and a warm start from a file on the compiled RTL."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from neuroswitch.api import check, gen
 from neuroswitch.api.table_file import load_table, parse_table, save_table, table_text
+from neuroswitch.fpga.c_header import c_header
 from neuroswitch.fpga.trace import to_column, to_integers
 from neuroswitch.hdl.router import Router
 from neuroswitch.hdl.router.packet import Kind
@@ -20,6 +22,8 @@ from tests.sim.router import test_router_bench as plain
 from tests.simulators import assert_lint_free, icarus
 
 SMALL = replace(plain.SMALL, registers=True)
+RELEASED = Path(__file__).parent / "released"
+"""Files that version 0.1.0 wrote. Its router learned the table as in the warm start below."""
 SELF, NEIGHBOURS, FAR = 1, (2, 3, 4), range(10, 14)
 
 
@@ -51,7 +55,12 @@ _WARM = "a_table_saved_reset_and_reloaded_routes_as_before"
         (_GOALS, "router.controls", "Mux(own.any(), own, goals[qos])", "goals[qos]"),
         (_LINKS, "router.controls", ' | file["force_up"][link]', ""),
         (_LINKS, "router.router", "neighbour.heard.valid.eq(0)", "[]"),
-        ("commands_lose_no_reward", "router.router", "held_for_a_command(m, rewards)", "rewards"),
+        (
+            "commands_lose_no_reward",
+            "router.source.forwarder",
+            "held_for_a_command(m, rewards)",
+            "rewards",
+        ),
         (_WARM, "spp.weights", "Mux(self.inert, given, ones)", "ones"),
     ],
 )
@@ -72,6 +81,20 @@ def test_a_table_with_other_keys_is_refused():
     assert paired.register_map["layout"].reset != wide.register_map["layout"].reset
     with pytest.raises(TableError, match=r"--address-bits 16 \(here 32\), --key .pair"):
         parse_table(wide, table_text(paired, []).encode())
+
+
+def test_a_table_saved_by_the_first_release_still_loads():
+    entries = parse_table(SMALL, (RELEASED / "router-table.json").read_bytes())
+    assert [entry.key for entry in entries] == [*FAR]
+
+
+def test_software_built_on_the_first_releases_header_finds_the_same_registers():
+    def macros(header):
+        return {line.split("/*")[0].strip() for line in header.splitlines() if "#define" in line}
+
+    released = macros((RELEASED / "neuroswitch_router.h").read_text())
+    assert len(released) > 100
+    assert released == macros(c_header(plain.DEFAULT.register_map, "neuroswitch_router"))
 
 
 @pytest.mark.long
@@ -115,6 +138,8 @@ def test_a_router_starts_warm_from_a_file(tmp_path):
     bus.reset()
     assert routes() != learned
     bus.reset()
-    load_table(driver, tmp_path / "router.json")
-    assert routes() == learned
-    assert driver.counters()["misses"] == 0
+    for saved in (tmp_path / "router.json", RELEASED / "router-table.json"):
+        load_table(driver, saved)
+        assert routes() == learned
+        assert driver.counters()["misses"] == 0
+        bus.reset()

@@ -12,7 +12,9 @@ from tests.faults import assert_bench_fails
 from tests.marks import slow
 from tests.simulators import assert_lint_free, icarus
 
+DEFAULT = RouterParameters(forwarding="source")
 SMALL = RouterParameters(
+    forwarding="source",
     ports=3,
     destinations=2,
     hop_limit=5,
@@ -41,7 +43,7 @@ SHALLOW = replace(SMALL, ports=3, hop_limit=1, queue_beats=16)
         slow(ODD, 600, id="odd"),
         slow(PARALLEL, 600, id="parallel"),
         slow(SHALLOW, 600, id="shallow"),
-        slow(RouterParameters(), 2000, id="default"),
+        slow(DEFAULT, 2000, id="default"),
     ],
 )
 def test_the_bench_passes(router, cycles):
@@ -54,7 +56,7 @@ def test_the_bench_passes(router, cycles):
     [
         pytest.param(SMALLEST, id="smallest"),
         slow(PAPER, id="paper"),
-        slow(RouterParameters(), id="default"),
+        slow(DEFAULT, id="default"),
     ],
 )
 def test_generated_verilog_is_free_of_lint_and_passes_its_testbench(router, tmp_path):
@@ -65,15 +67,17 @@ def test_generated_verilog_is_free_of_lint_and_passes_its_testbench(router, tmp_
 
 @pytest.mark.long
 def test_the_widest_router_exports():
-    assert "m30_axis_tdata" in export_verilog(Router(RouterParameters(ports=31)), "widest")
+    widest = RouterParameters(forwarding="source", ports=31)
+    assert "m30_axis_tdata" in export_verilog(Router(widest), "widest")
 
 
 def test_a_smart_packet_takes_at_most_half_of_the_papers_540_ns_at_100_mhz():
-    assert RouterParameters().timing["smart_forwarding"] <= 27
+    assert DEFAULT.timing["smart_forwarding"] <= 27
 
 
 _SOURCE, _REWARDS = "the_source_follows_its_rules", "smart_packets_follow_the_rewards"
-_SHARED = ("neighbour", "link_output", "control_queue", "monitor")
+_SHARED = ("neighbour", "link_output", "control_queue", "monitor", "carrier")
+_CUT, _FALLEN = "a_packet_cut_by_its_carrier_is_dropped", "a_source_leaves_its_fallen_link_at_once"
 _UNREACHED = "destinations_out_of_reach"
 _COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_and_measured"
 
@@ -104,18 +108,25 @@ _COUNTED, _HELLOS = "each_bad_packet_is_counted_once", "neighbours_are_learned_a
         slow(_UNREACHED, "agent.holding", "Mux(worthwhile, self._allowance, 0)", "self._allowance"),
         slow(_UNREACHED, "agent.holding", "flow.ask_again()", "pass"),
         slow("a_flow_whose_routes_die_holds_briefly", "agent.agent", "restarted=True", ""),
+        slow(_CUT, "carrier", "(inside | link.valid)", "link.valid"),
+        slow(_CUT, "carrier", "down & ~discarding &", "down &"),
+        slow(_CUT, "inspector", "cut | second", "second"),
+        slow(_CUT, "link_input", "Cat(shortened, packet.seen_cut)", "Cat(shortened, 0)"),
+        slow(_FALLEN, "agent.sending", 'desk.go("losing")', 'desk.go("discarding")'),
+        slow(_FALLEN, "agent.flow", "flow.filled & ~one_hot(flow.turn, ROUTE_SLOTS)", "0"),
+        slow(_FALLEN, "agent.flow", "            flow.alert.eq(ALERT_ACKS),\n", ""),
         slow(_SOURCE, "agent.flow", "similar & ~known)", "similar)"),
         slow(_SOURCE, "agent.flow", "cost < its.bar", "cost <= its.bar"),
         slow(_SOURCE, "agent.flow", "cost <= its.most", "cost < its.most"),
         slow(_SOURCE, "agent.flow", "flow.alert - flow.alert.any()", "flow.alert"),
         slow(_SOURCE, "agent.flow", "due = flow.since_probe.all()", "due = Const(0)"),
         slow(_SOURCE, "agent.flow", "flow.exploring | smart", "0"),
-        slow(_SOURCE, "agent.flow", "flow.exploring.eq(0),", ""),
+        slow(_SOURCE, "agent.flow", "flow.exploring.eq(0),\n            flow.given", "flow.given"),
     ],
 )
 def test_the_bench_catches_a_planted_fault(test, module, old, new):
-    router = PATIENT if test == _SOURCE else SMALL
-    cycles = 1600 if test in (_SOURCE, _REWARDS) else 600
+    router = PATIENT if test in (_SOURCE, _FALLEN) else SMALL
+    cycles = 1600 if test in (_SOURCE, _REWARDS, _FALLEN) else 600
     package = "router" if module in _SHARED else "router.source"
     module = f"neuroswitch.hdl.{package}.{module}"
     assert_bench_fails(router, module, old, new, cycles=cycles, only=test)

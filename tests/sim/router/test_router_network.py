@@ -11,7 +11,6 @@ from neuroswitch.sim.net import timing
 from neuroswitch.sim.reproduce.routing import LINKS, ROUTER, cut_and_restore
 from neuroswitch.sim.router.network import Link, Payload, RouterNetwork, node
 from neuroswitch.sim.router.network.payloads import NetworkFault
-from neuroswitch.sim.router.network.station import TAP
 
 RING = [Link(address, address % 5 + 1, 100) for address in range(1, 6)]
 LINE = RING[:2]
@@ -82,6 +81,49 @@ def test_after_a_cut_connected_pairs_deliver_again():
     late = arrived(send(network, pairs, 3, 500))
     assert sorted((each.source, each.destination) for each in late) == sorted(3 * [*connected])
     network.replay()
+
+
+def test_a_source_whose_own_link_falls_takes_the_spare_path_at_once():
+    """The spare path's round trip is within the eighth of a timeout that a payload is held."""
+    network = network_of([Link(1, 2, 40), Link(1, 3, 40), Link(3, 2, 40)])
+    send(network, [(1, 2)], 40, 200)
+    crossings = network.watch(1, 2)
+    payloads = offer(network, [(1, 2)], 60, 200)
+    network.run(network.now + 2000)
+    fell_at = network.now
+    network.set_link(1, 2, up=False)
+    network.drain()
+    late = [each for each in payloads if each.offered_at >= fell_at]
+    assert arrived(late) == late and len(late) == 50
+    used = {(each.sender, each.receiver) for each in crossings if each.cycle > fell_at}
+    assert used == {(1, 3), (3, 2)}
+
+
+def test_a_packet_that_a_falling_link_cuts_short_is_counted_and_not_delivered():
+    network = network_of(LINE)
+    send(network, [(1, 3)], 40, 100)
+    crossings = network.watch(1, 3)
+    (payload,) = offer(network, [(1, 3)], 1, 0, LONGEST)
+    while not crossings:
+        network.run(network.now + 10)
+    network.run(crossings[0].cycle + LINE[0].delay - 3)
+    network.set_link(1, 2, up=False)
+    network.run(network.now + 500)
+    network.set_link(1, 2, up=True)
+    network.drain()
+    assert payload.delivered_at is None
+    assert network.nodes[2].counts["malformed"] == network.drops["link_down"] == 1
+    assert len(arrived(send(network, [(1, 3)], 5, 100))) == 5
+
+
+def test_wires_count_their_data_and_their_control():
+    network = network_of(LINE)
+    log = network.wires[2, 3].log = []
+    send(network, [(1, 3)], 10, 100)
+    sizes = [(packet.kind == Kind.DUMB, len(packet.encode())) for _, packet in log]
+    data, control = ([n for is_data, n in sizes if is_data == wanted] for wanted in (True, False))
+    assert network.wires[2, 3].data == (10, sum(data))
+    assert network.wires[2, 3].control == (len(control), sum(control)) > (0, 0)
 
 
 def test_destinations_that_are_cut_off_do_not_hold_up_the_others():
@@ -164,7 +206,7 @@ def test_the_replay_notices_a_wrong_route():
     network = network_of(RING)
     send(network, [(1, 3)], 10, 100)
     assert network.replay()[0] >= 10
-    np.frombuffer(network.nodes[1]._tap, TAP)["route_port"] ^= 1
+    network.nodes[1].tap.records["route_port"] ^= 1
     with pytest.raises(NetworkFault, match="route_port of router 1"):
         network.replay()
 

@@ -97,6 +97,16 @@ class Flow:
             ]
         return smart, guided
 
+    def lose_route(self) -> None:
+        """Forget the route of `turn`, with any guided packet on it, and explore for another."""
+        flow = self.record
+        self._m.d.sync += [
+            flow.filled.eq(flow.filled & ~one_hot(flow.turn, ROUTE_SLOTS)),
+            flow.guided_out.eq(flow.guided_out & (flow.guided_turn != flow.turn)),
+            flow.alert.eq(ALERT_ACKS),
+            flow.exploring.eq(0),
+        ]
+
     def begin_survey(self) -> None:
         self._m.d.sync += Cat(self._worst, self._beaten, self._known, self._similar).eq(0)
 

@@ -57,7 +57,7 @@ def send_probes(m: Module, desk: Desk, queue: ControlQueue, drops: Any) -> None:
 def send_data(
     m: Module, desk: Desk, payloads: Stream, data: Stream, drops: Any, overflow: Signal
 ) -> None:
-    """Put a head on the payload, or discard it."""
+    """Put a head on the payload, or discard it, or leave it waiting if its first link is down."""
     head, status, out, beat = desk.head, desk.status, data.payload, payloads.payload
     links = register(m, links_to(status, desk.slots.word.first), "links")
     payload = Cat(beat.tdata, beat.tkeep, beat.tlast)
@@ -70,11 +70,15 @@ def send_data(
         port, full = choose(m, links, "port"), links & status.congested
         priority = desk.key.qos == desk.parameters.qos_classes - 1
         m.d.sync += [out.tdest.eq(port.number), out.tuser[1].eq(priority), overflow.eq(full)]
-        m.d.sync += [drops.link_drops.eq(~port.found), drops.queue_drops.eq(full.any())]
-        desk.go("discarding")
-        with m.If(port.found & ~full.any()):
+        m.d.sync += drops.queue_drops.eq(full.any())
+        with m.If(~port.found):
+            desk.go("losing")
+        with m.Elif(full.any()):
+            desk.go("discarding")
+        with m.Else():
             m.d.comb += head.start.eq(1)
             desk.go("heading")
+    _lose_route(m, desk)
     with desk.during("heading"):
         m.d.comb += [head.header.kind.eq(Kind.DUMB), head.header.position.eq(1)]
         m.d.comb += head.header.hops.eq(1 + desk.slots.word.hops)
@@ -85,3 +89,17 @@ def send_data(
             m.d.comb += payloads.ready.eq(1)
             with m.If(payloads.valid & beat.tlast):
                 desk.go("idle")
+
+
+def _lose_route(m: Module, desk: Desk) -> None:
+    """Forget the route that was chosen, so that the payload's next try takes another."""
+    with desk.during("losing"):
+        desk.flow.lose_route()
+        desk.go("recovering", 1)
+    with desk.during("recovering"), m.If(desk.ready):
+        with m.If(~desk.flow.routed):
+            desk.flow.start(restarted=True)
+        desk.go("saving")
+    with desk.during("saving"):
+        desk.save_flow()
+        desk.go("idle")
