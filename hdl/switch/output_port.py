@@ -11,13 +11,11 @@ from amaranth.utils import ceil_log2
 from ..streams import Stream, stream_of
 from .parameters import SwitchParameters
 
-_PATIENCE_BITS = 3
-
 
 class OutputPort(wiring.Component):
     """`room` is high while all that could then be on its way would fit.
 
-    `stalled` says that there has been no room for eight cycles.
+    `stalled` says that there has been no room for `stall_cycles` cycles.
     """
 
     valid: Signal
@@ -63,10 +61,11 @@ class OutputPort(wiring.Component):
         for field, bits in parameters.beat_fields.items():
             m.d.comb += frames.payload[field][:bits].eq(stored[field])
 
-        full_for = Signal(_PATIENCE_BITS)
+        full_for = Signal(range(parameters.stall_cycles))
+        timed_out = full_for == parameters.stall_cycles - 1
         m.d.sync += [
             self.room.eq(fifo.level <= depth - on_the_way),
             full_for.eq(Mux(self.room, 0, full_for + 1)),
-            self.stalled.eq(~self.room & (self.stalled | full_for.all())),
+            self.stalled.eq(~self.room & (self.stalled | timed_out)),
         ]
         return m

@@ -53,6 +53,9 @@ class SwitchParameters(WithRegisters):
         f"Longer frames are dropped. By default {_USUAL_FRAME_BYTES} bytes, "
         "or three quarters of the buffer if that is less.",
     )
+    stall_cycles: int = number(
+        8, 4, 1024, "How long an output stays full before its input goes to serve other outputs."
+    )
     classes: int = number(1, 1, 2, "With 2, tuser's top bit on a first beat means high priority.")
     dest_bits: int = number(None, 1, 16, "Width of an input's tdest. By default, just enough.")
     id_bits: int = number(0, 0, 16, "Width of an input's tid, which is passed through.")
