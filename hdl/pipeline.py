@@ -7,7 +7,7 @@ real do have one.
 from types import SimpleNamespace
 from typing import Any
 
-from amaranth.hdl import Module, Signal, Value
+from amaranth.hdl import Module, Mux, Signal, Value
 
 from .ram import Ram
 
@@ -59,6 +59,22 @@ def _ring_buffer(m: Module, value: Any, cycles: int, name: str) -> Any:
     oldest = Signal(value.shape(), name=f"{name}_oldest")
     m.d.comb += oldest.eq(ring.read(tail))
     return oldest
+
+
+def read_through(
+    m: Module, address: Value, write_address: Value, word: Any, write: Value, name: str
+) -> Any:
+    """Build a RAM, and return the word at `address` two cycles later.
+
+    A word that is being written in the same cycle is undefined in block RAM, so it goes round.
+    """
+    ram = Ram(m, len(Value.cast(word)), 1 << len(address), name)
+    ram.write(write_address, word, write)
+    read = stage(m, f"{name}_read", clash=write & (address == write_address), word=word)
+    late = stage(m, f"{name}_late", clash=read.clash, word=read.word, stored=ram.read(address))
+    found = Signal(word.shape(), name=f"{name}_found")
+    m.d.comb += found.eq(Mux(late.clash, late.word, late.stored))
+    return found
 
 
 def latch(m: Module, value: Any, when: Value, name: str) -> Any:

@@ -11,13 +11,16 @@ class Ram:
 
     A word read in the cycle in which it is written is undefined, as in block RAM itself, and the
     user must not rely on it. That spares the bypass that synthesis would put on the slowest path.
+
+    A word may have several equal `lanes`, each written only if its own bit of `enable` is set.
     """
 
-    def __init__(self, m: Module, width: int, depth: int, name: str) -> None:
+    def __init__(self, m: Module, width: int, depth: int, name: str, lanes: int = 1) -> None:
         self._m = m
         memory = Memory(shape=width, depth=depth, init=[], attrs={"no_rw_check": 1})
         m.submodules[name] = memory
-        self._write, self._read = memory.write_port(), memory.read_port()
+        self._write = memory.write_port(granularity=width // lanes if lanes > 1 else None)
+        self._read = memory.read_port()
 
     def write(self, address: Value, word: Any, enable: Value | int = 1) -> None:
         port = self._write

@@ -20,16 +20,6 @@ def goals_in_force(m: Module, file: RegisterFile, goals: Any) -> Value:
     return register(m, Cat(chosen), "goals_in_force")
 
 
-def show_status(m: Module, file: RegisterFile, status: Any) -> None:
-    m.d.comb += [
-        file["links_alive"].eq(status.up),
-        file["own_address"].eq(status.address),
-        Cat(file["neighbour"]).eq(status.neighbour),
-        Cat(file["link_delay"]).eq(status.delay),
-        Cat(file["link_loss"]).eq(status.loss),
-    ]
-
-
 def held_for_a_command(m: Module, rewards: Stream) -> Stream:
     """`rewards` through a register: the mailbox cannot wait the cycle that a command takes."""
     held: Any = stream.Signature(rewards.payload.shape()).create(path=("held_reward",))

@@ -1,4 +1,4 @@
-"""Measures each output's queue and its drops, which is what smart packets record."""
+"""Measures each output's queue and its drops, from which the links' costs are worked out."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +22,7 @@ def monitor_outputs(
     link_delays: Sequence[Value],
     period: Value,
 ) -> None:
-    """Drive `congested`, `delay` and `loss` of `status`."""
+    """Drive `congested` of `status`, and its measurements of each link's queue and delay."""
     classes = parameters.switch.classes
     # All inputs measure the same queue in the same cycle, so one adder tree serves.
     pages = add_all(m, [Term(each.backlog.pages) for each in inputs], "pages")
@@ -35,19 +35,24 @@ def monitor_outputs(
         with m.If(settled[-1] & (queue == number)):
             m.d.sync += depth.eq(pages)
 
-    for port in range(parameters.ports + 1):
+    for port in range(parameters.switch_ports):
         own = depths[classes * port : classes * (port + 1)]
         beats = register(m, sum(own[1:], own[0][:]), f"waiting_{port}", reset=True)
         beats = beats.shift_left(OFFSET_BITS)
         m.d.sync += status.congested[port].eq(beats >= parameters.queue_beats)
-        if port == parameters.ports:
-            break
-        cycles = register(m, beats + link_delays[port] + HOP_CYCLES, f"cycles_{port}", reset=True)
-        ticks = cycles[parameters.tick_shift :]
-        m.d.sync += status.delay[port].eq(saturate(ticks, len(status.delay[port])))
-
+        if port >= parameters.ports:
+            continue
         refused = (each.gate.refused & (each.gate.queue[classes - 1 :] == port) for each in inputs)
         dropped = Cat(*refused, *(overflow[port] for overflow in overflows))
         dropped = register(m, count_ones(dropped), f"dropped_{port}", reset=True)
-        loss = status.loss[port]
+        if parameters.by_hop:
+            m.d.sync += [
+                status.link_delay[port].eq(link_delays[port]),
+                status.waiting[port].eq(beats),
+                status.dropped[port].eq(dropped),
+            ]
+            continue
+        cycles = register(m, beats + link_delays[port] + HOP_CYCLES, f"cycles_{port}", reset=True)
+        ticks, loss = cycles[parameters.tick_shift :], status.loss[port]
+        m.d.sync += status.delay[port].eq(saturate(ticks, len(status.delay[port])))
         m.d.sync += loss.eq(saturate(Mux(period, loss[1:], loss) + dropped, len(loss)))

@@ -6,6 +6,7 @@ from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..pipeline import delay_flag
 from ..streams import Stream, stream_of
 from .control_queue import WORD
 from .packet import ADDRESSES, HEADER, NO_ADDRESS, VERSION, Kind
@@ -23,6 +24,9 @@ class Neighbour(wiring.Component):
 
     A reply returns the hello's stamp, moved on by the time that it was held. So the round trip is
     measured on one clock, modulo 2^24 cycles, and the two ends need share no time.
+
+    The link is `up` while it has a carrier and a neighbour, given or heard. Under hop forwarding it
+    comes up only with a reply, so that its `delay` is known.
     """
 
     carrier: Signal
@@ -37,7 +41,7 @@ class Neighbour(wiring.Component):
     delay: Signal
 
     def __init__(self, parameters: RouterParameters) -> None:
-        stamp_bits = HEADER["delay"].width
+        self._needs_delay, stamp_bits = parameters.by_hop, HEADER["delay"].width
         super().__init__(
             {
                 "carrier": In(1),
@@ -92,5 +96,12 @@ class Neighbour(wiring.Component):
                 m.d.sync += [reply_due.eq(1), stamp.eq(heard.stamp)]
         with m.If(given):
             m.d.sync += self.address.eq(self.given_address)
-        m.d.sync += self.up.eq(self.carrier & (given | alive[0]))
+        is_up = self.carrier & (given | alive[0])
+        if self._needs_delay:
+            hears = heard.valid & (heard.sender != NO_ADDRESS)
+            is_up &= self.up | delay_flag(m, hears & heard.reply, 1, "answered")
+            # The far end may have missed the first hello, so the link need not wait for the next.
+            with m.If(hears & ~heard.reply & self.carrier & ~self.up):
+                m.d.sync += hello_due.eq(1)
+        m.d.sync += self.up.eq(is_up)
         return m

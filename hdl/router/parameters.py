@@ -7,12 +7,17 @@ from typing import Any, NamedTuple
 from amaranth.lib.data import StructLayout
 from amaranth.utils import ceil_log2
 
+from ..balancer import BalancerParameters
 from ..parameters import ParameterError, choice, number, option_name
 from ..prng import LARGEST_SEED
 from ..registers import RegisterMap, WithRegisters
 from ..spp import SppParameters
 from ..switch import SwitchParameters
+from .drops import DROP_NOTES, HOP_DROP_NOTES
+from .hop.formats import Formats
 from .hop.packet import HEAD_BEATS, MAX_ADDRESS_BITS, MAX_HOPS, STREAM_BITS
+from .hop.registers import hop_map
+from .hop.schedule import Schedule
 from .packet import MAP_START, WORD_BITS
 from .registers import router_map
 
@@ -30,6 +35,9 @@ class Forwarding(NamedTuple):
     """The largest values allowed, where they are below the top of a field's range."""
     unused: tuple[str, ...]
     """The fields that mean nothing here, and are refused."""
+    drop_notes: dict[str, str]
+    stall_cycles: int
+    """The switch's stall timeout. An advertisement must not outlast it, or data would get gaps."""
 
 
 FORWARDINGS = {
@@ -38,6 +46,8 @@ FORWARDINGS = {
         defaults={"destinations": 256, "hop_limit": MAX_HOPS, "queue_beats": 2048, "tick_shift": 2},
         limits={"address_bits": MAX_ADDRESS_BITS},
         unused=("entries", "key", "timeout_cycles", "smart_interval", "reward_shift"),
+        drop_notes=HOP_DROP_NOTES,
+        stall_cycles=32,
     ),
     "source": Forwarding(
         by_hop=False,
@@ -53,6 +63,8 @@ FORWARDINGS = {
         },
         limits={"hop_limit": 128, "local_ports": 1, "destinations": 1024},
         unused=(),
+        drop_notes=DROP_NOTES,
+        stall_cycles=8,
     ),
 }
 DEFAULT_FORWARDING = "source"
@@ -154,7 +166,7 @@ class RouterParameters(WithRegisters):
         if self.buffer_beats is None:
             self._settle("buffer_beats", min(_LARGEST_BUFFER, 1 << ceil_log2(self._buffer_needed)))
         try:
-            assert self.switch and (self.by_hop or self.spp)
+            assert self.switch and (self.balancer if self.by_hop else self.spp)
         except ParameterError as error:
             raise ParameterError(f"The router's switch or table cannot be built. {error}") from None
 
@@ -249,6 +261,42 @@ class RouterParameters(WithRegisters):
         )
 
     @cached_property
+    def balancer(self) -> BalancerParameters:
+        """The balancer of hop forwarding, whose destinations are the router's slots."""
+        return BalancerParameters(
+            ports=self.ports,
+            destinations=1 << self.formats.slot_bits,
+            tag_bits=1,
+            flowlets=0,
+            prng_seed=self.prng_seed,
+        )
+
+    @cached_property
+    def formats(self) -> Formats:
+        """The layouts inside hop forwarding."""
+        return Formats(self)
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        """The latencies inside hop forwarding."""
+        return Schedule(self)
+
+    @property
+    def pace(self) -> int:
+        """The `pace` that it asks for, so that all its links bring under one entry a clock."""
+        return self.ports + 1
+
+    @property
+    def drop_notes(self) -> dict[str, str]:
+        """The counters that this router has, each with its meaning."""
+        return FORWARDINGS[self.forwarding].drop_notes
+
+    @property
+    def drop_layout(self) -> StructLayout:
+        """A pulse for each counter."""
+        return StructLayout(dict.fromkeys(self.drop_notes, 1))
+
+    @cached_property
     def switch(self) -> SwitchParameters:
         """The links, then the local ports."""
         return SwitchParameters(
@@ -256,6 +304,7 @@ class RouterParameters(WithRegisters):
             data_bits=self.data_bits,
             when_full="drop",
             drop_bad_frames=True,
+            stall_cycles=FORWARDINGS[self.forwarding].stall_cycles,
             user_bits=2,  # Bit 0 marks a bad packet on its last beat, and bit 1 is its priority.
             buffer_beats=self.buffer_beats,
             max_frame_beats=self.frame_beats,
@@ -278,7 +327,7 @@ class RouterParameters(WithRegisters):
 
     @cached_property
     def register_map(self) -> RegisterMap:
-        return router_map(self)
+        return hop_map(self) if self.by_hop else router_map(self)
 
     @property
     def timing(self) -> dict[str, int]:

@@ -12,14 +12,14 @@ from ..registers.bus import BUS_NOTES, bus_members
 from ..streams import stream_of
 from ..switch import Switch
 from .carrier import CarrierGuard
-from .controls import forced_carrier, show_status
-from .drops import DROP_NOTES, DROPS
+from .controls import forced_carrier
+from .forwarder import goal_members
+from .hop.forwarder import HopForwarder
 from .link_output import LinkOutput
 from .monitor import monitor_outputs
 from .neighbour import Neighbour
 from .parameters import RouterParameters
 from .periods import every
-from .registers import GOAL
 from .source import SourceForwarder
 from .status import status_layout
 
@@ -28,19 +28,23 @@ _NOTES = {
     "link_up": "Bit i is high while link i has a carrier.",
     "neighbours": "Each link's neighbour. Leave 0 to learn it, and its silence, from hellos.",
     "goals": "For each class, 16 bits: a in the low 4 and b above. Leave 0 for the usual goal.",
-    "s_local_axis_tdest": "The destination's address, read from a payload's first beat.",
-    "s_local_axis_tuser": "The QoS class, likewise.",
-    "m_local_axis_tid": "The source's address.",
-    "m_local_axis_tuser": "The QoS class.",
     "links_alive": "Bit i is high while link i has a carrier and a neighbour.",
+}
+_LOCAL_NOTES = {
+    "s_{}_tdest": "The destination's address, read from a payload's first beat.",
+    "s_{}_tuser": "The QoS class, likewise.",
+    "s_{}_tid": "The stream, likewise. The payloads of a stream keep to one path.",
+    "m_{}_tid": "The source's address.",
+    "m_{}_tuser": "The QoS class.",
 }
 
 
 class Router(wiring.Component):
-    """Carries payloads from its local port to other routers' by routes that it learns.
+    """Carries payloads from its local ports to other routers' by routes that it learns.
 
-    A link's input never stalls, and whatever cannot be carried is dropped and counted. The local
-    input stalls while a route is sought, and for some cycles before each payload.
+    A link's input never stalls, and whatever cannot be carried is dropped and counted. A local
+    input stalls while a route is sought, and while each payload's head is written. Only source
+    forwarding has the ports `neighbours` and `goals`. `PORT_NOTES` describes every port.
     """
 
     address: Signal
@@ -54,35 +58,43 @@ class Router(wiring.Component):
     def __init__(self, parameters: RouterParameters) -> None:
         self.parameters, links = parameters, parameters.ports
         link = stream_of(parameters.link_layout)
+        sent, delivered = (stream_of(parameters.local_layout(name)) for name in ("tdest", "tid"))
+        neighbours = In(data.ArrayLayout(parameters.address_bits, links))
         super().__init__(
             {
                 "address": In(parameters.address_bits),
                 "link_up": In(links),
-                "neighbours": In(data.ArrayLayout(parameters.address_bits, links)),
-                "goals": In(data.ArrayLayout(GOAL, parameters.qos_classes)),
+                **({} if parameters.by_hop else {"neighbours": neighbours}),
+                **goal_members(parameters),
                 **{f"s{port:02}_axis": In(link) for port in range(links)},
                 **{f"m{port:02}_axis": Out(link) for port in range(links)},
-                "s_local_axis": In(stream_of(parameters.local_layout("tdest"))),
-                "m_local_axis": Out(stream_of(parameters.local_layout("tid"))),
+                **{f"s_{name}": In(sent) for name in parameters.local_names},
+                **{f"m_{name}": Out(delivered) for name in parameters.local_names},
                 "links_alive": Out(links),
-                **{name: Out(parameters.counter_bits) for name in DROP_NOTES},
+                **{name: Out(parameters.counter_bits) for name in parameters.drop_notes},
                 **(bus_members(parameters.register_map) if parameters.registers else {}),
             }
         )
         self._file = RegisterFile(parameters.register_map) if parameters.registers else None
         self.switch = Switch(parameters.switch)
-        self.forwarder = SourceForwarder(parameters, self._file)
+        forwarder = HopForwarder if parameters.by_hop else SourceForwarder
+        self.forwarder: Any = forwarder(parameters, self._file)
         self._status: Any = Signal(status_layout(parameters), name="status")
 
     @property
     def PORT_NOTES(self) -> dict[str, str]:
         stream_notes = {
-            f"{name}_{field}": f"Of {'the local port' if 'local' in name else 'a link'}."
+            f"{name}_{field}": f"Of {'a local port' if 'local' in name else 'a link'}."
             for name in self.signature.members
             if name.endswith("_axis")
             for field in ("tvalid", "tready", "tdata", "tkeep", "tlast")
         }
-        return stream_notes | _NOTES | DROP_NOTES | BUS_NOTES
+        local_notes = {
+            port.format(name): note
+            for name in self.parameters.local_names
+            for port, note in _LOCAL_NOTES.items()
+        }
+        return stream_notes | local_notes | _NOTES | self.parameters.drop_notes | BUS_NOTES
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -94,12 +106,17 @@ class Router(wiring.Component):
         m.d.comb += [
             forwarder.status.eq(status),
             forwarder.period.eq(period),
-            forwarder.goals.eq(self.goals),
-            self.links_alive.eq(status.up),
+            self.links_alive.eq(forwarder.up),
         ]
+        if not parameters.by_hop:
+            m.d.comb += forwarder.goals.eq(self.goals)
 
         delays = [self._link(m, link, period).delay for link in range(parameters.ports)]
-        self._local_port(m)
+        for port, name in enumerate(parameters.local_names):
+            wiring.connect(m, wiring.flipped(getattr(self, f"s_{name}")), forwarder.sent[port])
+            wiring.connect(m, forwarder.delivered[port], wiring.flipped(getattr(self, f"m_{name}")))
+        for packets, name in zip(forwarder.from_switch, switch.output_names, strict=True):
+            wiring.connect(m, getattr(switch, name), packets)
         for packets, name in zip(forwarder.to_switch, switch.input_names, strict=True):
             wiring.connect(m, packets, getattr(switch, name))
         overflows = list(forwarder.overflows)
@@ -111,7 +128,7 @@ class Router(wiring.Component):
             "queue_drops": [each.gate.refused for each in self.switch.inputs],
         }
         clear = None if self._file is None else self._serve_registers(m, self._file)
-        for cause, _ in DROPS:
+        for cause in parameters.drop_notes:
             pulses = [each[cause] for each in forwarder.drops]
             count_many(m, getattr(self, cause), Cat(pulses, elsewhere.get(cause, [])), clear)
         return m
@@ -119,8 +136,12 @@ class Router(wiring.Component):
     def _serve_registers(self, m: Module, file: RegisterFile) -> Value:
         """Returns the pulse that clears the counters."""
         file.serve(m, self)
-        show_status(m, file, self._status)
-        m.d.comb += [file[name].eq(getattr(self, name)) for name in DROP_NOTES]
+        m.d.comb += [
+            file["links_alive"].eq(self.links_alive),
+            file["own_address"].eq(self._status.address),
+            Cat(file["neighbour"]).eq(self._status.neighbour),
+            *(file[name].eq(getattr(self, name)) for name in self.parameters.drop_notes),
+        ]
         return file.pulse["clear_counters"]
 
     def _link(self, m: Module, link: int, period: Value) -> Neighbour:
@@ -133,18 +154,21 @@ class Router(wiring.Component):
         wiring.connect(m, guard.packets, forwarder.links[link])
         wiring.connect(m, neighbour.hellos, output.hellos)
         wiring.connect(m, forwarder.control[link], output.control)
-        wiring.connect(m, getattr(self.switch, f"m{name}"), output.data)
+        wiring.connect(m, forwarder.to_links[link], output.data)
         wiring.connect(m, output.link, wiring.flipped(getattr(self, f"m{name}")))
         m.d.comb += [
             guard.carrier.eq(self.link_up[link]),
             forwarder.cut[link].eq(guard.cut),
             neighbour.carrier.eq(self.link_up[link]),
-            neighbour.given_address.eq(self.neighbours[link]),
             neighbour.own_address.eq(self.address),
             neighbour.now.eq(status.now),
             neighbour.period.eq(period),
             neighbour.heard.eq(forwarder.heard[link]),
         ]
+        if parameters.by_hop:
+            m.d.sync += status.busy[link].eq(output.link.valid)
+        else:
+            m.d.comb += neighbour.given_address.eq(self.neighbours[link])
         if self._file is not None:
             m.d.comb += guard.carrier.eq(self.link_up[link] | self._file["force_up"][link])
             m.d.comb += neighbour.carrier.eq(forced_carrier(m, self._file, self.link_up, link))
@@ -153,9 +177,3 @@ class Router(wiring.Component):
                 m.d.comb += neighbour.heard.valid.eq(0)
         m.d.sync += [status.neighbour[link].eq(neighbour.address), status.up[link].eq(neighbour.up)]
         return neighbour
-
-    def _local_port(self, m: Module) -> None:
-        forwarder, port = self.forwarder, self.parameters.ports
-        wiring.connect(m, wiring.flipped(self.s_local_axis), forwarder.sent[0])
-        wiring.connect(m, getattr(self.switch, f"m{port:02}_axis"), forwarder.from_switch[0])
-        wiring.connect(m, forwarder.delivered[0], wiring.flipped(self.m_local_axis))

@@ -85,3 +85,10 @@ def above_lowest(mask: Value) -> Value:
 def lowest(mask: Value) -> Value:
     """Only the lowest set bit."""
     return mask & ~above_lowest(mask)
+
+
+def next_in_turn(m: Module, mask: Value, later: Value, name: str) -> Value:
+    """Return only the lowest set bit of `mask` that is in `later`, or else its lowest."""
+    ahead = named(m, mask & later, f"{name}_ahead")
+    pool = named(m, Mux(ahead.any(), ahead, mask), f"{name}_pool")
+    return named(m, lowest(pool), name)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Module, Mux, Signal
 
-from ..pipeline import named, register
-from .choosing import above_lowest, lowest
+from ..pipeline import register
+from .choosing import above_lowest, next_in_turn
 from .policy import Policy
 
 
@@ -26,10 +26,10 @@ class Islip(Policy):
         offers = []
         for target in ports:
             asking = Cat(self._levels(source)[target].any() for source in ports) & ~matched_in
-            offer = _next_in_turn(m, asking, grant_from[target], f"granting_{target}")
+            offer = next_in_turn(m, asking, grant_from[target], f"granting_{target}")
             offers.append(register(m, Mux(matched_out[target], 0, offer), f"offer_{target}"))
         accepts = [
-            _next_in_turn(m, Cat(offer[i] for offer in offers), accept_from[i], f"accept_{i}")
+            next_in_turn(m, Cat(offer[i] for offer in offers), accept_from[i], f"accept_{i}")
             for i in ports
         ]
         offered = Cat(Cat(offer[source] for offer in offers).any() for source in ports)
@@ -53,10 +53,3 @@ class Islip(Policy):
         with m.Elif(accepting):
             m.d.sync += [matched_in.eq(self.grant.send), matched_out.eq(matched_out | accepted)]
         return m
-
-
-def _next_in_turn(m: Module, mask: Value, later: Value, name: str) -> Value:
-    """Only the lowest set bit of `mask` that is in `later`, or else its lowest."""
-    ahead = named(m, mask & later, f"{name}_ahead")
-    pool = named(m, Mux(ahead.any(), ahead, mask), f"{name}_pool")
-    return named(m, lowest(pool), name)

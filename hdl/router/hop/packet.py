@@ -15,6 +15,8 @@ HEAD_BEATS = 2
 """The beats of a data packet that come before its payload."""
 MAX_ENTRIES = 7
 """An advertisement is short enough to hide in the FIFO at the switch's output."""
+PACE_CYCLES = 8
+"""The unit of an advertisement's `pace`, which is the time that the longest one takes."""
 
 
 class Kind(IntEnum):
@@ -34,8 +36,8 @@ DATA_HEADER = StructLayout(
         "number": 8,  # Counts the data packets and advertisements on this link, modulo 256.
         "hops": 8,  # The links that the packet has crossed, including the one that it is on.
         "stream": 16,  # The payload's tid at its source. The packets of a stream keep to one path.
-        "detours": 4,  # The hops so far that did not lead nearer to the destination.
-        "spare_2": 12,
+        "detours": 5,  # The hops so far that did not lead nearer to the destination.
+        "spare_2": 11,
     }
 )
 ADVERTISEMENT_HEADER = StructLayout(
@@ -45,9 +47,11 @@ ADVERTISEMENT_HEADER = StructLayout(
         "spare_0": 5,
         "missing": 1,  # The sender may have missed entries, and asks for all of them again.
         "resending": 1,  # The sender has seen `missing`, and is starting to send all entries.
-        "spare_1": 3,
+        "restarted": 1,  # The sender's link has just come up, so it holds no entries at all.
+        "spare_1": 2,
         "number": 8,  # The same count as in a data packet.
-        "spare_2": 8,
+        "pace": 6,  # The sender can take an advertisement every `PACE_CYCLES` times this.
+        "spare_2": 2,
         "loss": 16,  # The share of the receiver's packets that did not arrive, in 65,536ths.
         "spare_3": 16,
     }

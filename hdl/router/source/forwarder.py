@@ -9,12 +9,13 @@ from ...registers import RegisterFile
 from ...spp import SmartPacketProcessor
 from ..control_queue import ControlQueue
 from ..controls import goals_in_force, held_for_a_command
+from ..delivery import Delivery
 from ..forwarder import Forwarder
+from ..packet import MAP_START
 from ..parameters import RouterParameters
 from ..periods import every
 from .agent import SourceAgent
 from .controller import SystemController
-from .delivery import Delivery
 from .link_input import LinkInput
 from .mailbox import Mailbox
 
@@ -27,7 +28,9 @@ class SourceForwarder(Forwarder):
 
     def __init__(self, parameters: RouterParameters, file: RegisterFile | None) -> None:
         # Packets are dropped by each link's input, the agent, the controller and the mailbox.
-        super().__init__(parameters, droppers=parameters.ports + 3)
+        super().__init__(
+            parameters, droppers=parameters.ports + 3, overflowers=parameters.ports + 1
+        )
         self._file = file
         self.spp = SmartPacketProcessor(parameters.spp, file)
         self.controller, self.agent = SystemController(parameters), SourceAgent(parameters)
@@ -42,10 +45,16 @@ class SourceForwarder(Forwarder):
         unrewarded = self._learn(m)
         entrances: list[LinkInput | SourceAgent] = [*inputs, self.agent]
         m.d.comb += [
+            self.up.eq(self.status.up),
             self.overflows.eq(Cat(each.overflow for each in entrances)),
             self.drops[:-1].eq(Cat(*(each.drops for each in entrances), self.controller.drops)),
             self.drops[-1].control_drops.eq(unrewarded),
         ]
+        if self._file is not None:
+            m.d.comb += [
+                Cat(self._file["link_delay"]).eq(self.status.delay),
+                Cat(self._file["link_loss"]).eq(self.status.loss),
+            ]
         return m
 
     def _link(self, m: Module, link: int, token: Value) -> LinkInput:
@@ -53,6 +62,9 @@ class SourceForwarder(Forwarder):
         wiring.connect(m, wiring.flipped(self.links[link]), input_.link)
         wiring.connect(m, input_.data, wiring.flipped(self.to_switch[link]))
         wiring.connect(m, input_.control, self.controller.loader.queues[link])
+        wiring.connect(
+            m, wiring.flipped(self.from_switch[link]), wiring.flipped(self.to_links[link])
+        )
         queue = self._queue_from_controller(m, link)
         wiring.connect(m, queue.words, wiring.flipped(self.control[link]))
         m.d.comb += [
@@ -65,12 +77,13 @@ class SourceForwarder(Forwarder):
 
     def _local_port(self, m: Module) -> None:
         port, agent = self.parameters.ports, self.agent
-        m.submodules.delivery = delivery = Delivery(self.parameters)
+        # A packet that has arrived has one entry left on its map, which is this router.
+        m.submodules.delivery = delivery = Delivery(self.parameters, MAP_START + 1)
         wiring.connect(m, wiring.flipped(self.sent[0]), agent.payloads)
         wiring.connect(m, agent.data, wiring.flipped(self.to_switch[port]))
         wiring.connect(m, agent.smart, self.controller.loader.queues[port])
         wiring.connect(m, self._queue_from_controller(m, port).words, agent.acks)
-        wiring.connect(m, wiring.flipped(self.from_switch[0]), delivery.packets)
+        wiring.connect(m, wiring.flipped(self.from_switch[port]), delivery.packets)
         wiring.connect(m, delivery.payloads, wiring.flipped(self.delivered[0]))
         m.d.comb += agent.status.eq(self.status)
 

@@ -9,7 +9,6 @@ from amaranth.lib.wiring import In, Out
 
 from ....hdl.arithmetic import fit
 from ....hdl.router import Router, RouterParameters
-from ....hdl.router.drops import DROP_NOTES
 from ....hdl.streams import stream_of
 from .beats import BEAT, OFFER
 from .modes import MODES
@@ -34,7 +33,7 @@ class Station(wiring.Component):
     def __init__(self, parameters: RouterParameters) -> None:
         self.router, mode = Router(parameters), MODES[parameters.forwarding]
         core = getattr(self.router.forwarder, mode.core)
-        self.counters = {name: getattr(self.router, name) for name in DROP_NOTES}
+        self.counters = {name: getattr(self.router, name) for name in parameters.drop_notes}
         self.counters |= {name: getattr(core, name) for name in mode.counters}
         self.tap_record, self._tapped = (
             tap_record(core, mode.streams),

@@ -1,4 +1,4 @@
-"""The local port's output: payloads, without their packets' heads."""
+"""A local port's output: payloads, without their packets' heads."""
 
 from typing import Any
 
@@ -6,18 +6,22 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ...streams import Stream, stream_of
-from ..packet import ADDRESSES, HEADER, MAP_START, WORD_BITS
-from ..parameters import RouterParameters
+from ..streams import Stream, stream_of
+from .packet import ADDRESSES, HEADER, WORD_BITS
+from .parameters import RouterParameters
 
 
 class Delivery(wiring.Component):
-    """A packet that has arrived has one hop left on its map: this router."""
+    """Turns the `packets` that have arrived into `payloads`, in the same cycle.
+
+    It takes off the first `head_beats` of each, and keeps their class and their source.
+    """
 
     packets: Stream
     payloads: Stream
 
-    def __init__(self, parameters: RouterParameters) -> None:
+    def __init__(self, parameters: RouterParameters, head_beats: int) -> None:
+        self._head_beats = head_beats
         super().__init__(
             {
                 "packets": In(stream_of(parameters.switch.output_layout)),
@@ -28,7 +32,7 @@ class Delivery(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         beat, out = self.packets.payload, self.payloads.payload
-        head, word = Signal(MAP_START + 1, init=1), beat.tdata[:WORD_BITS]
+        head, word = Signal(self._head_beats, init=1), beat.tdata[:WORD_BITS]
         m.d.comb += [
             Cat(out.tdata, out.tkeep, out.tlast).eq(Cat(beat.tdata, beat.tkeep, beat.tlast)),
             self.payloads.valid.eq(self.packets.valid & ~head.any()),
