@@ -15,16 +15,17 @@ from ..status import status_layout
 from .hysteresis import HYSTERESIS_LATENCY, has_moved
 from .packet import LOSS_BITS, SURCHARGE_BITS
 from .rules import (
-    AVERAGE_SHIFT,
     CHANGE_SHIFT,
     CHANGE_TICKS,
     CROSSING_CYCLES,
     DELAY_HYSTERESIS_SHIFT,
     DROP_TICKS,
+    LOAD_AVERAGE_SHIFT,
     LOSS_PRICE_SHIFT,
     MAX_DELAY,
     MAX_LOAD,
     PRICES,
+    QUEUE_AVERAGE_SHIFT,
     SAMPLE_TICKS,
 )
 
@@ -106,8 +107,9 @@ class PriceMeter(wiring.Component):
         offered = sampled(offers, 0, "offered")
         waiting = sampled([beats[shift:] for beats in self.status.waiting], 0, "waiting")
         sampling = delay_flag(m, turn.any(), 1, "sampling")
-        load = self._average(m, saturate(offered, MAX_LOAD.bit_length()), sampling, "load")
-        queue = self._average(m, waiting, sampling, "queue")
+        offered = saturate(offered, MAX_LOAD.bit_length())
+        load = self._average(m, offered, LOAD_AVERAGE_SHIFT, sampling, "load")[LOAD_AVERAGE_SHIFT:]
+        queue = self._average(m, waiting, QUEUE_AVERAGE_SHIFT, sampling, "queue")
 
         for_load = register(m, look_up(PRICES, load), "for_load")
         for_loss = sampled([loss[LOSS_PRICE_SHIFT:] for loss in self.losses], 1, "for_loss")
@@ -133,14 +135,14 @@ class PriceMeter(wiring.Component):
         m.d.sync += cycles.eq(Cat(total[: len(cycles) - 1], too_many))
         return cycles[shift:]
 
-    def _average(self, m: Module, sample: Value, sampling: Value, name: str) -> Value:
-        """Return, a cycle later, the whole part of the moving average of the link being sampled.
+    def _average(self, m: Module, sample: Value, shift: int, sampling: Value, name: str) -> Value:
+        """Return, a cycle later, the sampled link's moving average, with `shift` fraction bits.
 
         The links' averages go round a ring of registers, which needs no multiplexers.
         """
-        bits = len(sample) + AVERAGE_SHIFT
+        bits = len(sample) + shift
         ring = [Signal(bits, name=f"{name}_{i}") for i in range(self.parameters.ports)]
-        updated = ring[0] - ring[0][AVERAGE_SHIFT:] + sample
+        updated = ring[0] - ring[0][shift:] + sample
         with m.If(sampling):
             m.d.sync += [now.eq(new) for now, new in zip(ring, [*ring[1:], updated], strict=True)]
-        return ring[-1][AVERAGE_SHIFT:]
+        return ring[-1]

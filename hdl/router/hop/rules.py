@@ -16,13 +16,15 @@ one. Every change of a delay is advertised to the whole network, so jitter must 
 
 SAMPLE_TICKS = 64
 """An output's utilisation and queue are sampled this often."""
-AVERAGE_SHIFT = 4
-"""Their moving averages are over 2^4 samples, and have that many fraction bits."""
+LOAD_AVERAGE_SHIFT = 3
+QUEUE_AVERAGE_SHIFT = 2
+"""Their moving averages are over 2^3 and 2^2 samples, and have that many fraction bits. The queue's
+is added to the price as it stands, so a tick of waiting costs 4."""
 DROP_TICKS = 8
 """A packet that is dropped for want of room counts as this much offered load."""
 MAX_LOAD = 2 * SAMPLE_TICKS - 1
 PRICES = tuple(
-    round(128 * exp(min(4, 10 * (load / SAMPLE_TICKS - 0.9)))) for load in range(MAX_LOAD + 1)
+    round(256 * exp(min(3, 10 * (load / SAMPLE_TICKS - 0.9)))) for load in range(MAX_LOAD + 1)
 )
 """The price of an output, by the ticks of load offered to it in a sample. It rises before a queue
 forms, which is what keeps the split of traffic steady."""
@@ -41,8 +43,8 @@ CALM = 16
 spread afresh when another shortest path appears."""
 ROUND_TICKS = 512
 """Each destination gets at most one round of learning in this time."""
-BUDGET_SHIFT = 6
-"""Advertisements that are not urgent take at most 2^-6 of a link's time."""
+BUDGET_SHIFT = 7
+"""Advertisements that are not urgent take at most 2^-7 of a link's time."""
 
 MAX_DETOURS = 7
 """A packet may take so many hops that lead no nearer to its destination. It then keeps to the base
