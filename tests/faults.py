@@ -9,6 +9,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 
+HOSTILE_RAM = (
+    "neuroswitch.hdl.ram",
+    "        return self._read.data\n",
+    "        from amaranth.hdl import Mux, Signal\n"
+    "        clash = Signal(reset_less=True)\n"
+    "        self._m.d.sync += clash.eq(self._write.en & (self._write.addr == address))\n"
+    "        return Mux(clash, ~self._read.data, self._read.data)\n",
+)
+"""Block RAM gives anything for a word that is being written, so this gives its complement."""
+
 
 def assert_bench_fails(parameters, module, old, new, *, cycles=2000, seed=1, only=None):
     """Run the core's bench, or `only` one test, with `old` replaced by `new` in `module`.

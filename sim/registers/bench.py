@@ -1,17 +1,20 @@
-"""What the benches of cores with registers share: a test of every register."""
+"""What the benches of cores with registers share: a rig, and a test of every register."""
 
+import copy
 import pickle
 from collections.abc import Coroutine, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import cocotb
 import numpy as np
 
+from ...fpga.trace import Trace
 from ...hdl.registers import Kind, Register, RegisterMap, register_map
 from ...hdl.registers.bus import OKAY, SLVERR
 from ...hdl.registers.description import WORD_BITS, WORD_BYTES, WORD_MASK, word_of
-from ..harness import SETTINGS_FILE
+from ..harness import SETTINGS_FILE, Harness
+from .bus import without_bus
 from .master import MasterBus
 
 _MOST_HOLES = 16
@@ -29,6 +32,37 @@ def cycles_of(job: Coroutine[Any, Any, Any]) -> Iterator[int]:
     while not task.done():
         yield 0
     task.result()
+
+
+class RegisterBench:
+    """Drives a core's bus through cocotbext-axi's master, and its other ports from stimuli."""
+
+    bus: MasterBus
+
+    def __init__(self, dut: Any) -> None:
+        self.harness = Harness(dut)
+        self.parameters, self.rng = self.harness.parameters, self.harness.rng
+        self._traffic = copy.copy(self.harness)
+        self._traffic.pinout = without_bus(self.harness.pinout)
+
+    @classmethod
+    async def start(cls, dut: Any) -> Self:
+        """Return a bench whose core has been reset once, so that the master sees no X."""
+        bench = cls(dut)
+        await bench.harness.watch([1])
+        bench.bus = MasterBus(dut)
+        return bench
+
+    async def from_reset(self, job: Coroutine[Any, Any, None]) -> Trace:
+        """Reset the core, run `job`, and return what every port did meanwhile."""
+        parts = [await self.harness.watch(resets) for resets in ([1], cycles_of(job))]
+        return {name: np.vstack([part[name] for part in parts]) for name in parts[0]}
+
+    async def play(self, stimulus: Trace) -> Trace:
+        """Play `stimulus` on all ports but the bus's, and without its reset."""
+        inputs = self._traffic.pinout.inputs
+        columns = {name: column for name, column in stimulus.items() if name in inputs}
+        return await self._traffic.play(columns | {"rst": np.zeros_like(stimulus["rst"])})
 
 
 async def exercise_every_register(

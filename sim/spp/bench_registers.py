@@ -1,54 +1,29 @@
 """The processor's registers, under cocotbext-axi's master. Every cycle goes through the model."""
 
-import copy
 from collections.abc import Coroutine
-from typing import Any, Self, cast
+from typing import Any
 
 import cocotb
-import numpy as np
 
-from ...fpga.trace import Trace, to_integers
+from ...fpga.trace import to_integers
 from ...hdl.spp import SppParameters
 from ...hdl.spp.formats import EXPLORE_ALWAYS
-from ..harness import Harness
 from ..registers import SppDriver
-from ..registers.bench import cycles_of, exercise_every_register, with_registers
-from ..registers.bus import without_bus
-from ..registers.master import MasterBus
+from ..registers.bench import RegisterBench, exercise_every_register, with_registers
 from ..streams import transfers
 from .controls import Learned
 from .scoreboard import check_trace
 from .stimulus import Script, random_stimulus, tricky_keys
 
 
-class _Bench:
-    bus: MasterBus
+class _Bench(RegisterBench):
+    parameters: SppParameters
 
-    def __init__(self, dut: Any) -> None:
-        self.harness = Harness(dut)
-        self.parameters, self.rng = cast(SppParameters, self.harness.parameters), self.harness.rng
-        self._traffic = copy.copy(self.harness)
-        self._traffic.pinout = without_bus(self.harness.pinout)
-
-    @classmethod
-    async def start(cls, dut: Any) -> Self:
-        bench = cls(dut)
-        await bench.harness.watch([1])
-        bench.bus = MasterBus(dut)
-        return bench
-
-    async def from_reset(self, job: Coroutine[Any, Any, None]) -> None:
-        parts = [await self.harness.watch(resets) for resets in ([1], cycles_of(job))]
-        check_trace(self.parameters, {n: np.vstack([p[n] for p in parts]) for n in parts[0]})
+    async def check_from_reset(self, job: Coroutine[Any, Any, None]) -> None:
+        check_trace(self.parameters, await self.from_reset(job))
 
     async def driver(self) -> SppDriver:
         return await self.bus.run(SppDriver, self.parameters, self.bus)
-
-    async def play(self, stimulus: Trace) -> Trace:
-        """On all ports but the bus's, and without the reset."""
-        inputs = self._traffic.pinout.inputs
-        columns = {name: column for name, column in stimulus.items() if name in inputs}
-        return await self._traffic.play(columns | {"rst": np.zeros_like(stimulus["rst"])})
 
     async def teach(self, keys: list[int]) -> None:
         """Each key has a best port of its own."""
@@ -80,7 +55,7 @@ class _Bench:
 async def every_register_answers(dut: Any) -> None:
     bench = await _Bench.start(dut)
     bench.bus.pause_at_random(bench.rng, 0.3)
-    await bench.from_reset(
+    await bench.check_from_reset(
         exercise_every_register(bench.bus, bench.parameters.register_map, bench.rng)
     )
 
@@ -105,7 +80,7 @@ async def the_table_is_changed_in_mid_traffic(dut: Any) -> None:
             await bench.bus.run(meddle, driver)
         await bench.bus.run(driver.counters)
 
-    await bench.from_reset(job())
+    await bench.check_from_reset(job())
 
 
 @with_registers
@@ -133,7 +108,7 @@ async def each_control_has_its_effect(dut: Any) -> None:
         counters = await run(driver.counters)
         assert counters == dict.fromkeys(counters, 0) | {"misses": 1}
 
-    await bench.from_reset(job())
+    await bench.check_from_reset(job())
 
 
 @with_registers
@@ -154,7 +129,7 @@ async def a_flushed_slot_is_the_next_to_be_used(dut: Any) -> None:
         assert all(hit for _, hit in await bench.routes([*keys, newcomer]))
         assert await run(driver.read, "evictions") == 0
 
-    await bench.from_reset(job())
+    await bench.check_from_reset(job())
 
 
 @with_registers
@@ -177,6 +152,6 @@ async def a_table_saved_reset_and_reloaded_routes_as_before(dut: Any) -> None:
         await run(driver.restore, saved)
         assert await bench.routes(8 * keys) == routes
 
-    await bench.from_reset(before())
+    await bench.check_from_reset(before())
     assert all(hit for _, hit in routes)
-    await bench.from_reset(after())
+    await bench.check_from_reset(after())

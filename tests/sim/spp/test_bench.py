@@ -6,7 +6,7 @@ from neuroswitch.api import check
 from neuroswitch.hdl.spp import SppParameters
 from neuroswitch.sim.harness import Settings
 from neuroswitch.sim.runner import run_bench
-from tests.faults import assert_bench_fails, build_mutant
+from tests.faults import HOSTILE_RAM, assert_bench_fails, build_mutant
 from tests.marks import slow
 
 CAM = SppParameters(ports=3, entries=4, key_bits=20, counter_bits=5)
@@ -33,15 +33,7 @@ def test_the_bench_passes(parameters):
 
 
 def test_nothing_relies_on_a_ram_word_read_while_it_is_written():
-    """Block RAM gives anything then, so here it gives the complement."""
-    plain = "        return self._read.data\n"
-    hostile = (
-        "        from amaranth.hdl import Mux, Signal\n"
-        "        clash = Signal(reset_less=True)\n"
-        "        self._m.d.sync += clash.eq(self._write.en & (self._write.addr == address))\n"
-        "        return Mux(clash, ~self._read.data, self._read.data)\n"
-    )
-    verilog, pinout = build_mutant(HASHED, "neuroswitch.hdl.ram", plain, hostile)
+    verilog, pinout = build_mutant(HASHED, *HOSTILE_RAM)
     settings = Settings(HASHED, pinout, 2000)
     run = run_bench(
         "neuroswitch.sim.spp.bench", verilog, "mutant", settings, seed=1, only="selftest"
