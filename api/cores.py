@@ -52,6 +52,18 @@ CORES = {
             },
         ),
         Core(
+            "balancer",
+            "Load balancer: replaces an ECMP or link-aggregation hash with a learned split.",
+            parameters="neuroswitch.hdl.balancer:BalancerParameters",
+            component="neuroswitch.hdl.balancer:Balancer",
+            bench="neuroswitch.sim.balancer.bench",
+            advice={
+                "logic": "lower --ports, --tag-bits or --counter-bits, or give --flowlets 0",
+                "bram": "lower --destinations or --flowlets",
+                "timing": "lower --ports or --depth-bits",
+            },
+        ),
+        Core(
             "wta",
             "Winner-take-all: picks winners by priority, fairly, under any constraint sets.",
             parameters="neuroswitch.hdl.wta.wta_parameters:WtaParameters",

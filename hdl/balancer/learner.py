@@ -2,168 +2,176 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..arithmetic import exceeds, one_hot, saturate, select_one
-from ..pipeline import delay, delay_flag, latch, register
+from ..pipeline import delay_flag, latch, named, register
 from ..prng import random_word
-from ..ram import Ram
+from ..registers import RegisterFile
 from ..spp import SmartPacketProcessor
 from ..streams import Stream, stream_of
-from .formats import BUCKET_BITS, BUCKETS, COST_BITS, UNUSABLE
+from .commands import SplitCommands
+from .counting import count_after_reset
 from .parameters import BalancerParameters
-
-_NEAR = 4
-_MOVE_BITS = 10
+from .rating import CostRating
+from .rules import NO_ROUTE
+from .sequencer import RoundSequencer
+from .sweep import BucketSweep
 
 
 class Learner(wiring.Component):
-    """Turns each report into rewards for the processor, and into moves of buckets."""
+    """Turns each `report` into rewards for the processor, moves of buckets, and a `summary`.
+
+    The summary is offered `summary_latency` cycles after the report is accepted, unless the round
+    waits for an earlier one with the same destination. `write` keeps the lookups' tables up to
+    date. `moved` pulses for each bucket that changes its port, and `learned` for each report.
+    With a register `file`, its commands take their turn between reports.
+    """
 
     report: Stream
     summary: Stream
-    clearing: Signal
-    bucket_write: data.View
-    group_write: data.View
+    write: data.View
+    moved: Signal
+    learned: Signal
 
-    def __init__(self, parameters: BalancerParameters) -> None:
-        self.parameters = parameters
+    def __init__(self, parameters: BalancerParameters, file: RegisterFile | None = None) -> None:
+        self.parameters, self._file = parameters, file
         formats = parameters.formats
         super().__init__(
             {
                 "report": In(stream_of(formats.report)),
                 "summary": Out(stream_of(formats.summary)),
-                "clearing": Out(1, init=1),
-                "bucket_write": Out(formats.bucket_write),
-                "group_write": Out(formats.group_write),
+                "write": Out(formats.table_write),
+                "moved": Out(1),
+                "learned": Out(1),
             }
         )
+        self.sequencer = RoundSequencer(parameters)
+        self.rating = CostRating(parameters)
+        self.processor = SmartPacketProcessor(parameters.processor)
+        self.sweep = BucketSweep(parameters)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        parameters = self.parameters
-        ports, formats, schedule = parameters.ports, parameters.formats, parameters.schedule
-        m.submodules.processor = processor = SmartPacketProcessor(parameters.processor)
+        for name in ("sequencer", "rating", "processor", "sweep"):
+            m.submodules[name] = getattr(self, name)
+        clearing, cleared = count_after_reset(m, self.parameters.schedule.clearing, "cleared")
+        free = named(m, self.sequencer.idle & ~clearing, "free")
 
-        busy, step = Signal(), Signal(range(schedule.same_destination_interval + 1))
-        accepted = self.report.valid & self.report.ready
-        report = latch(m, self.report.payload, self.report.ready, "report")
-        m.d.comb += self.report.ready.eq(~busy & ~self.clearing & ~self.summary.valid)
-        m.d.sync += step.eq(Mux(busy, step + 1, 1))
-        with m.If(accepted):
-            m.d.sync += busy.eq(1)
-        with m.Elif(step == schedule.report_interval - 1):
-            m.d.sync += busy.eq(0)
+        commands = None
+        if self._file is not None:
+            commands = SplitCommands(self.parameters, self._file, self.sequencer, self.sweep)
+            m.submodules.commands = commands
+            m.d.comb += [commands.free.eq(free), commands.write.eq(self.write)]
 
-        def at(cycle: int) -> Any:
-            return register(m, busy & (step == cycle - 1), f"at_{cycle}", reset=True)
-
-        costs = [report.cost[port] for port in range(ports)]
-        usable = register(m, Cat(cost != UNUSABLE for cost in costs), "usable")
-        m.d.comb += [
-            processor.link_up.eq(-1),
-            processor.lookup.valid.eq(at(schedule.ask)),
-            processor.lookup.payload.key.eq(report.destination),
-            processor.lookup.payload.in_port.eq(ports),
-            processor.lookup.payload.avoid.eq(~usable),
-            processor.route.ready.eq(1),
-        ]
-        best = latch(m, processor.route.payload.port, processor.route.valid, "best")
-        best_cost = register(m, select_one(one_hot(best, ports), costs), "best_cost")
-
-        turn = Signal(2 * ports + 2)
-        m.d.sync += turn.eq(Cat(accepted, turn))
-        cost = register(m, select_one(turn[:ports] | turn[ports + 2 :], costs), "cost")
-        least = Signal(COST_BITS, reset_less=True)
-        with m.If(turn[0]):
-            m.d.sync += least.eq(UNUSABLE)
-        with m.Elif(turn[1 : ports + 1].any() & exceeds(least, cost)):
-            m.d.sync += least.eq(cost)
-        excess = register(m, (cost - least)[:COST_BITS], "excess")
-        rated = delay_flag(m, turn[ports + 2 :], 2, "rated")
-        near = Signal(ports)
-        with m.If(rated.any()):
-            m.d.sync += near.eq(Cat(near[1:], (excess < _NEAR) & (rated & usable).any()))
-        reward = processor.reward
-        m.d.sync += [
-            reward.valid.eq((rated & usable).any()),
-            reward.payload.key.eq(report.destination),
-            reward.payload.value.eq(~saturate(excess << 6, COST_BITS)),
-        ]
-        for port in range(ports):
-            with m.If(rated[port]):
-                m.d.sync += reward.payload.port.eq(port)
-
-        cleared = Signal(formats.destination_bits)
-        with m.If(self.clearing):
-            m.d.sync += [cleared.eq(cleared + 1), self.clearing.eq(~cleared.all())]
-        finish = at(schedule.summary_latency - 1)
-        group_write, write = self.group_write, self.bucket_write
-        m.d.comb += [
-            group_write.enable.eq(self.clearing | finish),
-            group_write.destination.eq(Mux(self.clearing, cleared, report.destination)),
-            group_write.group.usable.eq(usable),
-            group_write.group.reported.eq(~self.clearing),
-        ]
-        fresh = register(m, report.restart | ~processor.route.payload.hit, "fresh")
-
-        sweeping, bucket = Signal(), Signal(BUCKET_BITS)
-        with m.If(at(schedule.sweep - 1)):
-            m.d.sync += sweeping.eq(1)
-        with m.If(sweeping):
-            m.d.sync += [bucket.eq(bucket + 1), sweeping.eq(bucket != BUCKETS - 1)]
-        buckets = Ram(m, formats.port_bits, BUCKETS * parameters.destinations, "buckets")
-        buckets.write(Cat(write.bucket, write.destination), write.port, write.enable)
-        old = register(m, buckets.read(Cat(bucket, report.destination)), "old")
-
-        pointer = Signal(formats.port_bits)
-        following = Signal(formats.port_bits)
-        for port in reversed(range(ports)):
-            with m.If(near[port]):
-                m.d.comb += following.eq(port)
-        for port in reversed(range(ports)):
-            with m.If(near[port] & (pointer < port)):
-                m.d.comb += following.eq(port)
-        lost = fresh | ~usable.bit_select(old, 1)
-        with m.If(delay_flag(m, sweeping, 2, "placing") & lost):
-            m.d.sync += pointer.eq(following)
-        placed = register(m, Mux(lost, following, old), "placed")
-        movable = register(m, ~lost, "movable")
-        placed_cost = register(m, select_one(one_hot(Mux(lost, following, old), ports), costs), "c")
-        gain = placed_cost - best_cost
-        gains = movable & exceeds(placed_cost, best_cost)
-        credit = Signal(_MOVE_BITS + 1)
-        random = random_word(m, parameters.prng_seed, finish, "random")
-        with m.If(delay_flag(m, sweeping, 3, "gaining")):
-            m.d.sync += credit.eq(credit[:-1] + Mux(gains, saturate(gain[:-1], _MOVE_BITS), 0))
-        with m.Else():
-            m.d.sync += credit.eq(random[:_MOVE_BITS])
-        m.d.comb += [
-            write.enable.eq(delay_flag(m, sweeping, 4, "writing")),
-            write.destination.eq(report.destination),
-            write.bucket.eq(delay(m, bucket, 4, "bucket")),
-            write.port.eq(Mux(credit[-1], best, register(m, placed, "stayed"))),
-        ]
-
-        total, used, unsettled = Signal(COST_BITS + BUCKET_BITS), Signal(ports), Signal()
-        paid, gained = register(m, placed_cost, "paid"), register(m, gains, "gained")
-        with m.If(accepted):
-            m.d.sync += [total.eq(0), used.eq(0), unsettled.eq(0)]
-        with m.If(write.enable):
-            m.d.sync += [
-                total.eq(total + Mux(credit[-1], best_cost, paid)),
-                used.eq(used | one_hot(write.port, ports) & usable),
-                unsettled.eq(unsettled | gained & ~credit[-1]),
-            ]
-        summary = self.summary
-        m.d.sync += summary.valid.eq(finish | summary.valid & ~summary.ready)
-        with m.If(finish):
-            m.d.sync += summary.payload.destination.eq(report.destination)
-        m.d.comb += [
-            summary.payload.cost.eq(total[BUCKET_BITS:]),
-            summary.payload.used.eq(used),
-            summary.payload.unsettled.eq(unsettled),
-        ]
+        is_report, restart = self._take(m, free, commands)
+        learning = named(m, is_report & self.sweep.plan.usable.any(), "learning")
+        self._teach(m, is_report, learning)
+        self._plan(m, restart, learning, commands)
+        self._publish(m, clearing, cleared, is_report, commands)
+        self._summarise(m, is_report)
         return m
+
+    def _take(self, m: Module, free: Value, commands: SplitCommands | None) -> tuple[Value, Value]:
+        """Take the next report or command. Return whether it is a report, and its `restart`."""
+        sequencer, plan, report = self.sequencer, self.sweep.plan, self.report
+        command: Value = Const(0)
+        destination = report.payload.destination
+        if commands is not None:
+            command = commands.pending
+            destination = Mux(command, commands.destination, destination)
+        # Holding one copy whenever the learner is idle keeps `valid` off a large clock enable.
+        held = latch(m, report.payload, sequencer.idle, "held")
+        usable = Cat(held.cost[port] != NO_ROUTE for port in range(self.parameters.ports))
+        m.d.comb += [
+            report.ready.eq(free & ~self.summary.valid & ~command),
+            sequencer.take.eq(report.valid & report.ready | free & command),
+            sequencer.repeats.eq(destination == plan.destination),
+            plan.destination.eq(latch(m, destination, sequencer.take, "destination")),
+            plan.costs.eq(held.cost),
+            plan.usable.eq(register(m, usable, "usable")),
+        ]
+        is_report = ~latch(m, command, sequencer.take, "is_command") if commands else Const(1)
+        return is_report, held.restart
+
+    def _teach(self, m: Module, is_report: Value, learning: Value) -> None:
+        """Ask the processor for its best usable port, and then reward every usable port."""
+        rating, processor, plan = self.rating, self.processor, self.sweep.plan
+        lookup, reward = processor.lookup, processor.reward
+        asking = delay_flag(m, self.sequencer.start, self.parameters.schedule.ask, "asking")
+        # The schedule leaves the processor always ready, so neither stream needs to wait.
+        m.d.comb += [
+            rating.start.eq(self.sequencer.start & is_report),
+            rating.costs.eq(plan.costs),
+            rating.usable.eq(plan.usable),
+            processor.link_up.eq(plan.usable),
+            processor.route.ready.eq(1),
+            lookup.valid.eq(asking & learning),
+            lookup.payload.key.eq(plan.destination),
+            lookup.payload.in_port.eq(self.parameters.ports),
+            reward.valid.eq(rating.rewarding),
+            reward.payload.key.eq(plan.destination),
+            reward.payload.port.eq(rating.port),
+            reward.payload.value.eq(rating.reward),
+        ]
+
+    def _plan(
+        self, m: Module, restart: Value, learning: Value, commands: SplitCommands | None
+    ) -> None:
+        """Tell the sweep what the rating and the processor have found."""
+        plan, route = self.sweep.plan, self.processor.route
+        # The processor never evicts a destination, so it knows those whose buckets have been set.
+        filled = route.payload.hit if commands is None else commands.filled
+        loading = Const(0) if commands is None else commands.loading
+        m.d.comb += [
+            self.sweep.start.eq(self.sequencer.sweep),
+            self.moved.eq(self.sweep.moved),
+            plan.least.eq(self.rating.least),
+            plan.tied.eq(self.rating.tied),
+            plan.best.eq(latch(m, route.payload.port, route.valid, "best")),
+            plan.respread.eq(latch(m, restart | ~filled, route.valid, "respread")),
+            plan.draw.eq(random_word(m, self.parameters.prng_seed, self.learned, "draw")),
+            plan.loading.eq(loading),
+            plan.writing.eq(register(m, learning | loading, "writing")),
+        ]
+        if self._file is not None:
+            frozen = latch(m, self._file["frozen"], self.sequencer.start, "frozen")
+            m.d.comb += plan.frozen.eq(frozen)
+
+    def _publish(
+        self,
+        m: Module,
+        clearing: Value,
+        cleared: Value,
+        is_report: Value,
+        commands: SplitCommands | None,
+    ) -> None:
+        """Pass each bucket on to the lookups, and then the group.
+
+        The group comes last, so that no lookup trusts a bucket before it has first been written.
+        """
+        write, sweep, plan = self.write, self.sweep, self.sweep.plan
+        usable = plan.usable if commands is None else Mux(is_report, plan.usable, commands.usable)
+        m.d.comb += [
+            write.clearing.eq(clearing),
+            write.destination.eq(Mux(clearing, cleared, plan.destination)),
+            write.buckets.eq(sweep.write),
+            write.group_enable.eq(clearing | self.sequencer.finish & (is_report | plan.loading)),
+            write.group.reported.eq(~clearing),
+            write.group.usable.eq(usable),
+        ]
+        if self.parameters.flowlets:
+            m.d.comb += write.group.used.eq(sweep.used)
+
+    def _summarise(self, m: Module, is_report: Value) -> None:
+        summary, sweep, plan = self.summary, self.sweep, self.sweep.plan
+        m.d.comb += self.learned.eq(self.sequencer.finish & is_report)
+        m.d.sync += summary.valid.eq(self.learned | summary.valid & ~summary.ready)
+        with m.If(self.learned):
+            m.d.sync += [
+                summary.payload.destination.eq(plan.destination),
+                summary.payload.cost.eq(Mux(plan.writing, sweep.cost, NO_ROUTE)),
+                summary.payload.used.eq(sweep.used),
+                summary.payload.unsettled.eq(sweep.unsettled),
+            ]

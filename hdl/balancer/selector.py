@@ -1,4 +1,4 @@
-"""The lookup pipeline: from a destination and a stream hash to a port."""
+"""The lookup pipeline: from a destination and a stream's hash to a port."""
 
 from typing import Any
 
@@ -6,108 +6,129 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..arithmetic import look_up
 from ..counters import occupancy
-from ..pipeline import delay, delay_flag, named, register, stage
-from ..ram import Ram
+from ..pipeline import delay, delay_flag, named
 from ..spp.pick import UniformPick
 from ..streams import Stream, send_results, stream_of
-from .formats import BUCKET_BITS, BUCKETS
+from .flowlets import FlowletTable
+from .formats import BUCKET_BITS
 from .parameters import BalancerParameters
+from .placement import Placement
+from .placement_rules import PHASE_BITS, PHASE_STEP
 from .schedule import TABLE_LATENCY
+from .tables import SplitTable
 
 
 class PortSelector(wiring.Component):
-    """Answers each lookup with its bucket's port, or with another if that one cannot be used."""
+    """Answers each `lookup` with a `route`, `lookup_latency` cycles later unless routes stall.
+
+    A lookup never stops on its way, so it sees `link_up`, `queue_depth` and the tables as they were
+    when it was accepted. `write` comes from the learner. `decided` is high, with the lookup's
+    `choice`, a cycle before its route can leave. `queue_depth` and `gap_cycles` exist only with
+    flowlets.
+    """
 
     link_up: Signal
+    queue_depth: data.View
+    gap_cycles: Signal
     lookup: Stream
     route: Stream
-    clearing: Signal
-    bucket_write: data.View
-    group_write: data.View
+    write: data.View
+    decided: Signal
+    choice: data.View
 
     def __init__(self, parameters: BalancerParameters) -> None:
         self.parameters = parameters
         formats = parameters.formats
-        super().__init__(
-            {
-                "link_up": In(parameters.ports),
-                "lookup": In(stream_of(formats.lookup)),
-                "route": Out(stream_of(formats.route)),
-                "clearing": In(1),
-                "bucket_write": In(formats.bucket_write),
-                "group_write": In(formats.group_write),
-            }
-        )
+        members = {
+            "link_up": In(parameters.ports),
+            "lookup": In(stream_of(formats.lookup)),
+            "route": Out(stream_of(formats.route)),
+            "write": In(formats.table_write),
+            "decided": Out(1),
+            "choice": Out(formats.choice),
+        }
+        if parameters.flowlets:
+            members |= {"queue_depth": In(formats.depths), "gap_cycles": In(formats.gap_bits)}
+        super().__init__(members)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        parameters = self.parameters
-        formats, schedule = parameters.formats, parameters.schedule
-        lookup = self.lookup.payload
+        parameters, lookup = self.parameters, self.lookup.payload
+        schedule = parameters.schedule
 
         accepted = named(m, self.lookup.valid & self.lookup.ready, "accepted")
         answered = self.route.valid & self.route.ready
-        unanswered = occupancy(m, schedule.lookup_room, accepted, answered, "unanswered")
-        m.d.comb += self.lookup.ready.eq(~unanswered[-1])
+        full = occupancy(m, schedule.lookup_room, accepted, answered, "unanswered")[-1]
 
-        asked = stage(
-            m, "asked", destination=lookup.destination, bucket=lookup.stream[:BUCKET_BITS]
-        )
-        write, group_write = self.bucket_write, self.group_write
-        stored = _read_table(
-            m,
-            Cat(asked.bucket, asked.destination),
-            Cat(write.bucket, write.destination),
-            write.port,
-            write.enable,
-            "buckets",
-        )
-        group = formats.group(
-            _read_table(
-                m,
-                asked.destination,
-                group_write.destination,
-                group_write.group.as_value(),
-                group_write.enable,
-                "groups",
-            )
-        )
-        reported = group.reported & ~delay(m, self.clearing, TABLE_LATENCY, "clearing")
-        even = look_up([bucket % parameters.ports for bucket in range(BUCKETS)], asked.bucket)
-        up = delay(m, self.link_up, TABLE_LATENCY, "link_up")
-        found = stage(
-            m,
-            "found",
-            allowed=Mux(reported, up & group.usable, up),
-            port=Mux(reported, stored, delay(m, even, TABLE_LATENCY - 1, "even")),
-        )
-
-        m.submodules.pick = pick = UniformPick(parameters.processor)
-        draw = delay(m, lookup.stream[-len(pick.draw) :], schedule.allowed, "draw")
-        m.d.comb += [pick.allowed.eq(found.allowed), pick.draw.eq(draw)]
-        wait = schedule.choose - schedule.allowed
-        keep = delay(m, found.allowed.bit_select(found.port, 1), wait, "keep")
-        port = Mux(keep, delay(m, found.port, wait, "port"), pick.port)
-
-        route: Any = Signal(formats.route)
+        m.submodules.table = table = SplitTable(parameters)
         m.d.comb += [
-            route.port.eq(register(m, port, "chosen")),
-            route.tag.eq(delay(m, lookup.tag, schedule.choose + 1, "tag")),
-            route.none.eq(delay(m, found.allowed == 0, wait + 1, "none")),
+            table.destination.eq(lookup.destination),
+            table.link_up.eq(self.link_up),
+            table.write.eq(self.write),
         ]
-        valid = delay_flag(m, accepted, schedule.choose + 1, "valid")
-        send_results(m, self.route, valid, route, schedule.lookup_room)
+        if parameters.flowlets:
+            full |= self._choose_by_flowlet(m, table, accepted)
+        else:
+            self._choose_by_hash(m, table)
+
+        route: Any = Signal(parameters.formats.route)
+        m.d.comb += [
+            self.lookup.ready.eq(~full),
+            self.decided.eq(delay_flag(m, accepted, schedule.lookup_latency - 1, "valid")),
+            route.port.eq(self.choice.port),
+            route.tag.eq(delay(m, lookup.tag, schedule.lookup_latency - 1, "tag")),
+            route.none.eq(self.choice.none),
+        ]
+        send_results(m, self.route, self.decided, route, schedule.lookup_room)
         return m
 
+    def _choose_by_hash(self, m: Module, table: SplitTable) -> None:
+        """Take the port of the stream's bucket, or else the allowed port that its hash picks."""
+        stream, split = self.lookup.payload.stream, table.split
+        m.submodules.pick = pick = UniformPick(self.parameters.processor)
+        m.d.comb += [
+            table.bucket.eq(stream[:BUCKET_BITS]),
+            pick.allowed.eq(split.allowed),
+            pick.draw.eq(delay(m, stream[-len(pick.draw) :], TABLE_LATENCY, "draw")),
+        ]
+        picking = self.parameters.schedule.choose - 1
+        stays = delay(m, split.allowed.bit_select(split.port, 1), picking, "stays")
+        routable = delay(m, split.allowed.any(), picking, "routable")
+        m.d.sync += [
+            self.choice.port.eq(Mux(stays, delay(m, split.port, picking, "port"), pick.port)),
+            self.choice.none.eq(~routable),
+            self.choice.diverted.eq(routable & ~stays),
+        ]
 
-def _read_table(
-    m: Module, address: Value, write_address: Value, word: Value, write: Value, name: str
-) -> Value:
-    """Return the word at `address` two cycles later, counting a write in the same cycle."""
-    ram = Ram(m, len(word), 1 << len(address), name)
-    ram.write(write_address, word, write)
-    read = stage(m, f"{name}_read", clash=write & (address == write_address), word=word)
-    late = stage(m, f"{name}_late", clash=read.clash, word=read.word, stored=ram.read(address))
-    return Mux(late.clash, late.word, late.stored)
+    def _choose_by_flowlet(self, m: Module, table: SplitTable, accepted: Value) -> Value:
+        """Take the port of the stream's flowlet, or else place a new one.
+
+        Returns the flag that holds lookups off while the flowlet table is cleared.
+        """
+        parameters, lookup = self.parameters, self.lookup.payload
+        m.submodules.placement = placement = Placement(parameters)
+        m.submodules.flowlets = flowlets = FlowletTable(parameters)
+
+        # The flowlet table keeps streams in order, so the bucket can be a fair sample of the split.
+        phase = Signal(PHASE_BITS)
+        with m.If(accepted):
+            m.d.sync += phase.eq(phase + PHASE_STEP)
+
+        # Each destination has entries of its own, since it may not share another's usable ports.
+        index = Cat(lookup.stream[: parameters.formats.flowlet_bits], lookup.destination)
+        place, lead = parameters.schedule.place, parameters.schedule.flowlet_lead
+        m.d.comb += [
+            table.bucket.eq(phase[-BUCKET_BITS:]),
+            placement.split.eq(table.split),
+            placement.queue_depth.eq(delay(m, self.queue_depth, TABLE_LATENCY, "depth")),
+            placement.decided.eq(self.decided),
+            placement.choice.eq(flowlets.choice),
+            flowlets.gap_cycles.eq(self.gap_cycles),
+            flowlets.valid.eq(delay_flag(m, accepted, lead, "flowlet_valid")),
+            flowlets.index.eq(delay(m, index, lead, "index")),
+            flowlets.allowed.eq(delay(m, table.split.allowed, place, "allowed")),
+            flowlets.offered.eq(placement.port),
+            self.choice.eq(flowlets.choice),
+        ]
+        return flowlets.clearing

@@ -2,9 +2,10 @@
 
 from .bus import Bus, BusError
 from .driver import Driver, RegisterError
-from .drivers import RouterDriver, SppDriver, SwitchDriver, driver_for
+from .drivers import BalancerDriver, RouterDriver, SppDriver, SwitchDriver, driver_for
 
 __all__ = [
+    "BalancerDriver",
     "Bus",
     "BusError",
     "Driver",

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from ...hdl.balancer import BalancerParameters
+from ...hdl.balancer.registers import Command as SplitCommand
 from ...hdl.parameters import Parameters
 from ...hdl.router import RouterParameters
 from ...hdl.spp import SppParameters
 from ...hdl.spp.registers import Command
+from ..balancer.splits import Split, checked_split
 from ..spp.controls import Learned, Reading, TableControls
 from .bus import Bus
 from .driver import Driver, checked, required_map
@@ -120,7 +123,37 @@ class SwitchDriver(Driver):
         return self.read_array("queue_depth")
 
 
+class BalancerDriver(Driver):
+    """The controls that `BalancerModel` has, on the real core. Traffic may run meanwhile."""
+
+    TAG = "NBAL"
+    parameters: BalancerParameters
+    frozen = _setting("frozen", bool)
+    gap_cycles = _setting("gap_cycles")
+    force_up = _setting("force_up")
+    force_down = _setting("force_down")
+
+    @property
+    def links_alive(self) -> int:
+        return self.read("links_alive")
+
+    def split(self, destination: int) -> Split:
+        """Return the buckets and the usable ports that lookups for `destination` now see."""
+        self.write("split_destination", destination)
+        self.write("command", SplitCommand.READ)
+        return Split(tuple(self.read_array("split_bucket")), self.read("split_usable"))
+
+    def load(self, destination: int, split: Split) -> None:
+        """Replace the split of `destination`. Later reports change it, unless `frozen` is set."""
+        split = checked_split(self.parameters, split)
+        self.write("split_destination", destination)
+        self.write("split_usable", split.usable)
+        for bucket, port in enumerate(split.buckets):
+            self.write("split_bucket", port, bucket)
+        self.write("command", SplitCommand.LOAD)
+
+
 def driver_for(parameters: Parameters, bus: Bus) -> Any:
     """The driver of whichever core these parameters describe."""
-    drivers = {kind.TAG: kind for kind in (SppDriver, SwitchDriver, RouterDriver)}
+    drivers = {kind.TAG: kind for kind in (SppDriver, SwitchDriver, RouterDriver, BalancerDriver)}
     return drivers[required_map(parameters).tag](parameters, bus)

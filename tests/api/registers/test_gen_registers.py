@@ -13,6 +13,7 @@ from neuroswitch.api import gen
 from neuroswitch.api.datasheet import register_table
 from neuroswitch.fpga.c_header import c_header
 from neuroswitch.fpga.tools import find_program
+from neuroswitch.hdl.balancer import BalancerParameters
 from neuroswitch.hdl.router import RouterParameters
 from neuroswitch.hdl.spp import SppParameters
 from neuroswitch.hdl.switch import SwitchParameters
@@ -53,7 +54,9 @@ def test_the_headers_compile_together_and_give_every_address(language, standard,
     assert (compiler.returncode, compiler.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("core", [SppParameters, SwitchParameters, RouterParameters])
+@pytest.mark.parametrize(
+    "core", [SppParameters, BalancerParameters, SwitchParameters, RouterParameters]
+)
 def test_the_manual_has_the_descriptions_table(core):
     table = register_table(core().register_map)
     assert f"\n\n{table}\n\n" in MANUAL.read_text(encoding="utf-8"), table
