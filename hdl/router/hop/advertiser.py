@@ -149,7 +149,7 @@ class Advertiser(wiring.Component):
         # The count starts from the cycles that it takes to notice one header and offer the next.
         m.d.sync += [
             since.eq(Mux(opened, 4, since + 1)),
-            paced.eq(~opened & (paced | (since[low_bits:] == pace))),
+            paced.eq(~opened & (paced | (since[low_bits:] >= pace))),
         ]
         return paced
 

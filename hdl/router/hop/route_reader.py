@@ -54,7 +54,7 @@ class RouteReader(wiring.Component):
             "distance": seen.route.distance,
             "surcharge": seen.split.surcharge,
             "sequence": seen.route.sequence,
-            "base_port": seen.route.base_port,
+            "base": seen.route.base_port,
             "feasible": seen.forwarding.feasible,
             "allowed": seen.forwarding.allowed,
             "used": seen.split.used,
