@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ....hdl.router import RouterParameters
+from ....hdl.router.hop.rules import STARTING_PERIODS
+from .balancer_replay import replay_balancer
 from .processor_replay import replay_processor
 from .tap import Replay, Tap
 
@@ -24,6 +26,15 @@ class Mode(NamedTuple):
 
 
 MODES = {
+    "hop": Mode(
+        data_drops=("queue_drops", "link_drops", "route_drops", "lookup_drops", "expired"),
+        # Destinations go on being found, and so prolong the wait, for a period or so after reset.
+        patience=lambda router: 2 * (STARTING_PERIODS + 1) * router.hello_cycles,
+        core="balancer",
+        streams=("lookup", "route", "report", "summary"),
+        counters=(),
+        replay=replay_balancer,
+    ),
     "source": Mode(
         data_drops=("queue_drops", "link_drops", "route_drops"),
         patience=lambda router: router.timeout_cycles,
