@@ -101,7 +101,7 @@ def _prepare(parameters: Parameters, cycles: int) -> tuple[str, str, str, Settin
     pinout = Pinout.of(component)
     _require_room(pinout, cycles)
     verilog = export_verilog(component, top, parameters=parameters)
-    return core.bench, verilog, top, Settings(parameters, pinout, cycles)
+    return core.bench_for(parameters), verilog, top, Settings(parameters, pinout, cycles)
 
 
 def _require_room(pinout: Pinout, cycles: int) -> None:

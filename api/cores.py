@@ -22,13 +22,17 @@ class Core:
     component: str
     """`module:Class` of its RTL, which is built from the parameters alone."""
     bench: str
-    """The module of its cocotb tests."""
+    """The module of its cocotb tests. A field of its parameters may stand in it, in braces."""
     advice: Mapping[str, str]
     """What to change when a design is short of "logic", "bram", "dsp" or "timing"."""
 
     @property
     def parameter_class(self) -> type[Parameters]:
         return resolve_name(self.parameters)
+
+    def bench_for(self, parameters: Parameters) -> str:
+        """Return the module that tests the core with these parameters."""
+        return self.bench.format_map(vars(parameters))
 
     def make(self, parameters: Parameters) -> "wiring.Component":
         """A new instance of the core's RTL."""
@@ -111,7 +115,7 @@ CORES = {
             "Cognitive packet router: carries payloads by routes that it learns.",
             parameters="neuroswitch.hdl.router.parameters:RouterParameters",
             component="neuroswitch.hdl.router.router:Router",
-            bench="neuroswitch.sim.router.source.bench",
+            bench="neuroswitch.sim.router.{forwarding}.bench",
             advice={
                 "logic": "lower --ports, --destinations or --qos-classes",
                 "bram": "lower --queue-beats, --destinations or --ports",

@@ -32,7 +32,8 @@ def assert_bench_fails(parameters, module, old, new, *, cycles=2000, seed=1, onl
 
     verilog, pinout = build_mutant(parameters, module, old, new)
     settings = Settings(parameters, pinout, cycles)
-    run = run_bench(core_of(parameters).bench, verilog, "mutant", settings, seed=seed, only=only)
+    bench = core_of(parameters).bench_for(parameters)
+    run = run_bench(bench, verilog, "mutant", settings, seed=seed, only=only)
     assert all(test.name != "simulation" for test in run.tests), run.log
     assert run.failures, f"The bench passed with {old!r} replaced by {new!r} in {module}."
     return [test.message for test in run.failures]

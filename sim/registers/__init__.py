@@ -2,13 +2,21 @@
 
 from .bus import Bus, BusError
 from .driver import Driver, RegisterError
-from .drivers import BalancerDriver, RouterDriver, SppDriver, SwitchDriver, driver_for
+from .drivers import (
+    BalancerDriver,
+    HopRouterDriver,
+    RouterDriver,
+    SppDriver,
+    SwitchDriver,
+    driver_for,
+)
 
 __all__ = [
     "BalancerDriver",
     "Bus",
     "BusError",
     "Driver",
+    "HopRouterDriver",
     "RegisterError",
     "RouterDriver",
     "SppDriver",

@@ -1,11 +1,12 @@
 """Each core's controls, in its own terms."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...hdl.balancer import BalancerParameters
 from ...hdl.balancer.registers import Command as SplitCommand
 from ...hdl.parameters import Parameters
 from ...hdl.router import RouterParameters
+from ...hdl.router.hop.registers import Command as RouteCommand
 from ...hdl.spp import SppParameters
 from ...hdl.spp.registers import Command
 from ..balancer.splits import Split, checked_split
@@ -20,23 +21,40 @@ def _setting(name: str, kind: type = int) -> Any:
     )
 
 
-class SppDriver(Driver, TableControls):
+class LinkDriver(Driver):
+    """The controls of any core that has the input `link_up`."""
+
+    force_up = _setting("force_up")
+    force_down = _setting("force_down")
+
+    @property
+    def links_alive(self) -> int:
+        return self.read("links_alive")
+
+    def _links(self, *measures: str) -> list[dict[str, int]]:
+        """Return, for each of a router's links: `alive`, `neighbour`, and these registers."""
+        alive = self.links_alive
+        return [
+            {"alive": alive >> link & 1}
+            | {
+                name.removeprefix("link_"): self.read(name, link)
+                for name in ("neighbour", *measures)
+            }
+            for link in range(self.map["links_alive"].bits)
+        ]
+
+
+class SppDriver(LinkDriver, TableControls):
     """The controls that `SppModel` has, on the real core. Traffic may run meanwhile."""
 
     TAG = "NSPP"
     frozen = _setting("frozen", bool)
     exploration = _setting("exploration")
-    force_up = _setting("force_up")
-    force_down = _setting("force_down")
 
     @property
     def table_parameters(self) -> SppParameters:
         assert isinstance(self.parameters, SppParameters)
         return self.parameters
-
-    @property
-    def links_alive(self) -> int:
-        return self.read("links_alive")
 
     def read_key(self, key: int) -> Reading | None:
         self.write("entry_key", key)
@@ -79,7 +97,7 @@ class SppDriver(Driver, TableControls):
 
 
 class RouterDriver(SppDriver):
-    """A router's processor, goals and links."""
+    """The processor, goals and links of a router with source forwarding."""
 
     TAG = "NRTR"
     parameters: RouterParameters
@@ -105,12 +123,50 @@ class RouterDriver(SppDriver):
 
     def links(self) -> list[dict[str, int]]:
         """For each: `alive`, `neighbour`, `delay` and `loss`."""
-        names, alive = ("neighbour", "link_delay", "link_loss"), self.links_alive
-        return [
-            {"alive": alive >> link & 1}
-            | {name.removeprefix("link_"): self.read(name, link) for name in names}
-            for link in range(self.parameters.ports)
-        ]
+        return self._links("link_delay", "link_loss")
+
+
+class HopRoute(NamedTuple):
+    """What a router knows of one destination, as in the `route_` registers of these names."""
+
+    address: int
+    distance: int
+    surcharge: int
+    sequence: int
+    base: int
+    feasible: int
+    allowed: int
+    used: int
+
+
+class HopRouterDriver(LinkDriver):
+    """Reads a hop router's routes and links. Traffic may run meanwhile."""
+
+    TAG = "NHOP"
+    parameters: RouterParameters
+
+    def route(self, destination: int) -> HopRoute | None:
+        """Return the route to this address, or None if the router does not know the address."""
+        self.write("route_address", destination)
+        return self._fetch(RouteCommand.READ_ADDRESS)
+
+    def routes(self) -> list[HopRoute]:
+        """Return the route to every destination that the router knows, each of its own moment."""
+        found = []
+        for slot in range(self.read("slots_used")):
+            self.write("route_slot", slot)
+            found.append(self._fetch(RouteCommand.READ_SLOT))
+        return [route for route in found if route is not None]
+
+    def links(self) -> list[dict[str, int]]:
+        """Return, for each link: `alive`, `neighbour`, `distance`, `price` and `loss`."""
+        return self._links("link_distance", "link_price", "link_loss")
+
+    def _fetch(self, command: RouteCommand) -> HopRoute | None:
+        self.write("command", command)
+        if not self.read("route_found"):
+            return None
+        return HopRoute(*(self.read(f"route_{name}") for name in HopRoute._fields))
 
 
 class SwitchDriver(Driver):
@@ -123,19 +179,13 @@ class SwitchDriver(Driver):
         return self.read_array("queue_depth")
 
 
-class BalancerDriver(Driver):
+class BalancerDriver(LinkDriver):
     """The controls that `BalancerModel` has, on the real core. Traffic may run meanwhile."""
 
     TAG = "NBAL"
     parameters: BalancerParameters
     frozen = _setting("frozen", bool)
     gap_cycles = _setting("gap_cycles")
-    force_up = _setting("force_up")
-    force_down = _setting("force_down")
-
-    @property
-    def links_alive(self) -> int:
-        return self.read("links_alive")
 
     def split(self, destination: int) -> Split:
         """Return the buckets and the usable ports that lookups for `destination` now see."""
@@ -155,5 +205,6 @@ class BalancerDriver(Driver):
 
 def driver_for(parameters: Parameters, bus: Bus) -> Any:
     """The driver of whichever core these parameters describe."""
-    drivers = {kind.TAG: kind for kind in (SppDriver, SwitchDriver, RouterDriver, BalancerDriver)}
+    kinds = (SppDriver, SwitchDriver, HopRouterDriver, RouterDriver, BalancerDriver)
+    drivers = {kind.TAG: kind for kind in kinds}
     return drivers[required_map(parameters).tag](parameters, bus)

@@ -1,5 +1,6 @@
-"""Frames into and out of one router's ports. Links are numbered, and the local port is last."""
+"""Frames into and out of one router's ports. The links come first, and then the local ports."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ class Frame(NamedTuple):
 
     beats: list[int]
     first: int
-    """The cycle of the first beat."""
+    last: int
+    """These two are the cycles of the first beat and of the last."""
     source: int
     qos: int
     """These two are the local port's tid and tuser."""
@@ -31,14 +33,17 @@ class Wires:
         self.local = self.router.ports
         self.levels: dict[str, int] = {}
         """The plain inputs."""
-        self.stalling = [0.0] * (self.local + 1)
+        self.stalling = [0.0] * self.router.switch_ports
         """The share of cycles in which each output is not ready."""
         self.cycle = 0
         self.traces: list[Trace] = []
-        self._names = [*(f"{link:02}_axis" for link in range(self.local)), "_local_axis"]
+        self._names = [f"{link:02}_axis" for link in range(self.local)]
+        self._names += [f"_{name}" for name in self.router.local_names]
         self.forget()
 
     def forget(self) -> None:
+        self.drops: Counter[str] = Counter()
+        """What each of the router's counters should show."""
         self.received: list[list[Frame]] = [[] for _ in self._names]
         self._rows: list[list[dict[str, int]]] = [[] for _ in self._names]
         self._open: list[list[tuple[int, int]]] = [[] for _ in self._names]
@@ -80,6 +85,25 @@ class Wires:
     def output(self, name: str) -> int:
         return to_integers(self.traces[-1][name][-1:])[0]
 
+    def longest_open(self) -> int:
+        """Return the most beats that any output has sent of a frame that it has not ended."""
+        return max(map(len, self._open))
+
+    def check_counters(self, missing: int, may_drop: Sequence[str]) -> Counter[str]:
+        """Require the counters to show `drops`, and the `missing` packets in those of `may_drop`.
+
+        Returns how many more each of those shows than was foreseen, which is added to `drops`.
+        """
+        most = (1 << self.router.counter_bits) - 1
+        extra = Counter({cause: self.output(cause) - self.drops[cause] for cause in may_drop})
+        self.drops += extra
+        counted = {cause: self.output(cause) for cause in self.router.drop_notes}
+        due = {cause: min(most, self.drops[cause]) for cause in counted}
+        assert counted == due, f"The counters are {counted}, and should be {due}."
+        saturated = any(counted[cause] == most for cause in may_drop)
+        assert saturated or missing == extra.total(), f"{missing} are missing, and {extra} counted."
+        return extra
+
     async def run(self, cycles: int, *, reset: bool = False) -> Trace:
         inputs = self.harness.pinout.inputs
         values = {name: [level] * cycles for name, level in (self.levels | {"rst": reset}).items()}
@@ -91,7 +115,7 @@ class Wires:
         trace = await self.harness.play({n: to_column(v, inputs[n]) for n, v in values.items()})
         for port, name in enumerate(self._names):
             stalled = trace[f"s{name}_tvalid"] & ~trace[f"s{name}_tready"] & ~trace["rst"]
-            assert port == self.local or not stalled.any(), f"Link {port} stalled its sender."
+            assert port >= self.local or not stalled.any(), f"Link {port} stalled its sender."
             del self._rows[port][: cycles - int(stalled.sum())]
             self._gather(trace, port)
         self.cycle += cycles
@@ -114,5 +138,6 @@ class Wires:
             beats = self._open[port]
             beats.append((data | (keep ^ (1 << width // 8) - 1) << width, self.cycle + row))
             if last:
-                self.received[port].append(Frame([b for b, _ in beats], beats[0][1], source, qos))
+                words, cycles = zip(*beats, strict=True)
+                self.received[port].append(Frame([*words], cycles[0], cycles[-1], source, qos))
                 beats.clear()

@@ -1,50 +1,28 @@
 """The bench's tests of the router's registers, under cocotbext-axi's master."""
 
-from collections.abc import Callable, Coroutine
 from dataclasses import replace
-from typing import Any, Self, TypeVar
-
-import cocotb
+from typing import Any, Self
 
 from ....hdl.registers.bus import BUS, OKAY
 from ....hdl.router.drops import DROP_NOTES
 from ....hdl.router.packet import Kind
 from ....hdl.spp.registers import Command
-from ...registers import RouterDriver
-from ...registers.bench import exercise_every_register, with_registers
-from ...registers.bus import ALL_BYTES, without_bus
-from ...registers.master import MasterBus
+from ...registers.bench import with_registers
+from ...registers.bus import ALL_BYTES
+from ..bus_access import BusAccess
 from ..packets import Packet
 from .oracle import Sent
 from .rig import Rig
 
-Result = TypeVar("Result")
-_STEP_CYCLES = 8
 
-
-class _Rig(Rig):
-    """The master drives the bus, while the rig keeps the links running."""
-
-    bus: MasterBus
-    driver: RouterDriver
-
+class _Rig(Rig, BusAccess):
     @classmethod
     async def start(cls, dut: Any) -> Self:
         rig = cls(dut)
-        rig.harness.pinout = without_bus(rig.harness.pinout)
+        rig.release_bus()
         await rig.reset()
-        rig.bus = MasterBus(dut)
-        rig.driver = await rig.ask(RouterDriver, rig.router, rig.bus)
+        await rig.connect(dut)
         return rig
-
-    async def meanwhile(self, job: Coroutine[Any, Any, Result]) -> Result:
-        task = cocotb.start_soon(job)
-        while not task.done():
-            await self.run(_STEP_CYCLES)
-        return task.result()
-
-    async def ask(self, job: Callable[..., Result], *arguments: Any) -> Result:
-        return await self.meanwhile(self.bus.run(job, *arguments))
 
     async def set(self, name: str, value: int) -> None:
         """A control of the processor, in the router and in its oracle."""
@@ -85,8 +63,7 @@ async def write_a_command(rig: Rig) -> None:
 @with_registers
 async def every_register_answers(dut: Any) -> None:
     rig = await _Rig.start(dut)
-    rig.bus.pause_at_random(rig.rng, 0.2)
-    await rig.meanwhile(exercise_every_register(rig.bus, rig.router.register_map, rig.rng))
+    await rig.exercise_registers()
 
 
 @with_registers

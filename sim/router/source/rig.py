@@ -46,7 +46,6 @@ class Rig(Wires):
         self.oracle = Oracle(self.router, self.address, self.neighbours)
         self.levels |= {"link_up": (1 << self.router.ports) - 1, "goals": 0}
         self._expected: dict[_Flow, list[list[int]]] = defaultdict(list)
-        self.drops: Counter[str] = Counter()
         self._buckets = [SimpleNamespace(bucket_full_at=0) for _ in self.links]
         await self.run(1, reset=True)
         self.forget()
@@ -142,14 +141,7 @@ class Rig(Wires):
                     f"flow expected {[_shown(each) for each in self._expected[flow][:8]]}."
                 )
                 missing -= 1
-        most = (1 << self.router.counter_bits) - 1
-        extra = Counter({cause: self.output(cause) - self.drops[cause] for cause in may_drop})
-        self.drops += extra
-        counted = {cause: self.output(cause) for cause in DROP_NOTES}
-        due = {cause: min(most, self.drops[cause]) for cause in DROP_NOTES}
-        assert counted == due, f"The counters are {counted}, and should be {due}."
-        saturated = any(counted[cause] == most for cause in may_drop)
-        assert saturated or missing == extra.total(), f"{missing} are missing, and {extra} counted."
+        extra = self.check_counters(missing, may_drop)
         self._expected.clear()
         self.received = [[] for _ in self.received]
         return extra

@@ -1,39 +1,25 @@
 """Random packets, as a router's neighbours would send them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from ....hdl.router import RouterParameters
 from ....hdl.router.packet import HEADER, HOP, MAP_START, WORD_BITS, Kind
+from ..dice import Dice
 from ..packets import Hop, Packet, plain_map
 
-_Item = TypeVar("_Item")
 _FAR_ROUTERS = 4
 
 
-class Traffic:
+class Traffic(Dice):
     """Makes up the addresses, too. If there are too few, some links share a neighbour."""
 
     def __init__(self, router: RouterParameters, rng: np.random.Generator) -> None:
-        self.router, self.rng = router, rng
-        usable = (1 << router.address_bits) - 1
-        count = min(usable, 1 + router.ports + _FAR_ROUTERS)
-        self.address, *self.others = (1 + rng.choice(usable, count, replace=False)).tolist()
-        self.neighbours = [self.others[link % (count - 1)] for link in range(router.ports)]
+        super().__init__(router, rng)
+        self.address, *self.others = self.addresses(1 + router.ports + _FAR_ROUTERS)
+        self.neighbours = [self.others[link % len(self.others)] for link in range(router.ports)]
         self.far = self.others[router.ports :] or self.others
-
-    def pick(self, items: Sequence[_Item]) -> _Item:
-        return items[int(self.rng.integers(len(items)))]
-
-    def bits(self, width: int) -> int:
-        return int.from_bytes(self.rng.bytes(width // 8 + 1)) % (1 << width)
-
-    def payload(self, beats: int) -> tuple[int, ...]:
-        """With null bytes anywhere."""
-        return tuple(self.bits(self.router.data_bits * 9 // 8) for _ in range(beats))
 
     def length(self) -> int:
         """Of a map: mostly short, which is quick, and sometimes the longest."""
