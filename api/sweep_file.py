@@ -15,19 +15,17 @@ from neuroswitch.sim.sweep.charts import PlotChoices
 from neuroswitch.sim.sweep.jobs import SweepError
 from neuroswitch.sim.sweep.tables import Setting, described, names_in, varied_options
 
-from .sweep_studies import STUDIES, Study
+from .sweep_studies import STUDIES, Axes, Study
 from .sweep_values import listed, read_values, shown, typed
 from .text_file import read_text
 
-FORMAT = 1
+FORMAT = 2
 MOST_POINTS = 100_000
 MOST_LETTERS = 2_000_000
 USUAL_SEEDS = 5
 OWN_KEYS = ("format", "study", "seeds", "case", "plot")
 _COMMAND_LINE_ONLY = ("output", "json", "jobs", "scheduler")
 _ABOVE = "belongs above the first [table]; move it up"
-
-_Axes = dict[str, tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -67,8 +65,9 @@ def _sweep(path: Path, document: Mapping[str, Any]) -> SweepFile:
     top = _by_name(document)
     if "format" not in top:
         raise SweepError(f"It does not give its format; start it with the line format = {FORMAT}.")
-    if typed("format", top["format"], [int]) != FORMAT:
-        raise SweepError(f"It has format {top['format']}, but this version reads format {FORMAT}.")
+    version = typed("format", top["format"], [int])
+    if not 1 <= version <= FORMAT:
+        raise SweepError(f"It has format {version}, but this version reads formats 1 to {FORMAT}.")
     study = STUDIES.get(typed("study", top["study"], [str]).lower()) if "study" in top else None
     if study is None:
         fault = f"There is no study {shown(top['study'])}" if "study" in top else "It has no study"
@@ -79,6 +78,8 @@ def _sweep(path: Path, document: Mapping[str, Any]) -> SweepFile:
     if not (isinstance(cases, list) and cases and all(isinstance(case, dict) for case in cases)):
         raise SweepError("Each case is a table; start it with the line [[case]].")
     grids = [shared | _axes(study, _by_name(case)) for case in cases]
+    if version == 1:
+        grids = study.upgraded(grids)
     seeds = _seeds(top)
     _check_size(grids, len(seeds))
     settings = tuple(
@@ -105,7 +106,7 @@ def _repeat(values: Iterable[Any]) -> Any:
     return next((value for value, count in Counter(values).items() if count > 1), None)
 
 
-def _axes(study: Study, table: Mapping[str, Any]) -> _Axes:
+def _axes(study: Study, table: Mapping[str, Any]) -> Axes:
     axes = {}
     for name, given in table.items():
         if name in (*OWN_KEYS, "seed"):
@@ -156,7 +157,7 @@ def _seeds(top: Mapping[str, Any]) -> tuple[int, ...]:
     return tuple(range(1, seeds[0] + 1))
 
 
-def _check_size(grids: list[_Axes], seeds: int) -> None:
+def _check_size(grids: list[Axes], seeds: int) -> None:
     sizes = [prod(map(len, grid.values())) for grid in grids]
     if (points := sum(sizes) * seeds) > MOST_POINTS:
         largest = grids[sizes.index(max(sizes))]
@@ -168,7 +169,7 @@ def _check_size(grids: list[_Axes], seeds: int) -> None:
         )
 
 
-def _plot(study: Study, given: Any, grids: list[_Axes]) -> PlotChoices:
+def _plot(study: Study, given: Any, grids: list[Axes]) -> PlotChoices:
     if not isinstance(given, dict):
         raise SweepError("plot is a table; start it with the line [plot].")
     table = _by_name(given)

@@ -13,6 +13,8 @@ from neuroswitch.sim.sweep.jobs import Measures, SweepError
 from neuroswitch.sim.sweep.measures import flattened
 
 Options = Mapping[str, Any]
+Axes = dict[str, tuple[Any, ...]]
+"""The values that one case of a sweep gives each of its options."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,10 @@ class Study:
         }
         return resolve_name(self.parameters)(**given)
 
+    def upgraded(self, grids: list[Axes]) -> list[Axes]:
+        """Return the cases of a file of format 1, as the present format would give them."""
+        return grids
+
     def settler(self) -> Callable[[Any, Options], Options]:
         """A function that gives `settled`, and refuses what the parameters alone could not."""
         return self.settled
@@ -121,6 +127,25 @@ class _Net(Study):
             return True
         return bool(Path(value).suffix) and not (is_shape(value) or is_hub_name(value))
 
+    def upgraded(self, grids: list[Axes]) -> list[Axes]:
+        """In format 1, `learned` meant source routing, and routers were ideal by default.
+
+        A file that tunes either of those keeps that meaning in all its cases.
+        """
+        from neuroswitch.sim.net.parameters import SOURCE_ONLY
+
+        def gives(*names: str) -> bool:
+            return any(name in grid for grid in grids for name in names)
+
+        def from_source(grid: Axes) -> Axes:
+            routings = grid.get("routing", ("learned",))
+            return grid | {"routing": tuple({"learned": "source"}.get(r, r) for r in routings)}
+
+        if gives("control_share", "local_port"):
+            ideal: Axes = {"router_timing": ("ideal",)}
+            grids = [grid if "rtl" in grid.get("engine", ()) else ideal | grid for grid in grids]
+        return list(map(from_source, grids)) if gives(*SOURCE_ONLY) else grids
+
     def settler(self) -> Callable[[Any, Options], Options]:
         from neuroswitch.sim.net.parameters import USUAL_LOAD
         from neuroswitch.sim.net.plan import plan
@@ -142,7 +167,6 @@ class _Net(Study):
             return {
                 **self.settled(parameters, options),
                 "load": parameters.load or USUAL_LOAD,
-                "router_timing": parameters.router_timing or "ideal",
                 "control_share": parameters.control_share or 1.0,
                 "recompute": scenario.recompute_slots,
             }
@@ -168,8 +192,8 @@ STUDIES = {
             "net",
             "neuroswitch.sim.net.parameters:NetParameters",
             results=("neuroswitch.sim.net.result:NetResult",),
-            headlines=("capacity_share", "throughput", "loss", "mean_delay"),
-            shares=("loss", "reordered"),
+            headlines=("capacity_share", "throughput", "total_loss", "loss", "mean_delay"),
+            shares=("total_loss", "loss", "worst_demand_loss", "reordered", "peak_control"),
             steady="settled",
             inputs={"network": str, "demands": Path},
             numbered=("events",),

@@ -53,7 +53,7 @@ _UNCACHED = (
     ("doctor", ("",)),
 )
 _GRID = """\
-format = 1
+format = 2
 study = "queue"
 fabric = "crossbar"
 ports = 12

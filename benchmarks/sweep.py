@@ -11,7 +11,7 @@ from .page import table
 from .timing import machine
 
 _GRID = """\
-format = 1
+format = 2
 study = "queue"
 fabric = "crossbar"
 ports = 16

@@ -16,6 +16,12 @@ from .report import print_table
 from .study_report import StudyOutput, cell_text, interval_text, ranks_text
 from .topo import DemandFile, NetworkName
 
+_ROUTES_SHOWN = 8
+_NO_SWITCHES = (
+    "The router's RTL cannot form this network, which has unequal links or a node of over 32 ports."
+    "\nSo routers take their idle time here, and packets wait only for the links."
+)
+
 
 def _net(
     parameters: NetParameters,
@@ -36,10 +42,17 @@ def _net(
     print()
     for outcome in result.events:
         print(f"Slot {outcome.slot:,}, {event_text(outcome)}: {_aftermath(outcome)}.")
-    for route in result.routes:
-        print(f"{route.share:4.0%} by {' > '.join(route.nodes)}")
+    for route in result.routes[:_ROUTES_SHOWN]:
+        print(f"{_share_text(route.share):>5} by {' > '.join(route.nodes)}")
+    if len(result.routes) > _ROUTES_SHOWN:
+        rest = 1 - sum(route.share for route in result.routes[:_ROUTES_SHOWN])
+        print(f"{_share_text(rest):>5} by other paths")
     if not result.routes:
         print("{} has no route to {}.".format(*result.flow))
+    if result.gen_command:
+        print(f"\nThe largest router: {result.gen_command}")
+    elif result.scenario.timing.payload and not result.scenario.timing.contended:
+        print(f"\n{_NO_SWITCHES}")
     if not result.settled:
         print("\nThe backlog was still changing in the second half; give more --slots.")
 
@@ -47,14 +60,20 @@ def _net(
 net = with_parameters(NetParameters, _net, title="Parameters of the study")
 
 
+def _share_text(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.1 else f"{share:.1%}"
+
+
 def _rows(result: NetResult) -> Iterator[tuple[str, object, str]]:
     if result.capacity_share is not None:
         yield "capacity_share", result.capacity_share, f"of the LP bound, load {result.bound:.4g}"
-    yield "offered", result.offered, "in the whole run"
+    yield "total_loss", result.total_loss, "in the whole run, start-up included"
+    yield "offered", result.offered, ""
     yield "delivered", result.delivered, ""
     yield "dropped", result.dropped, _counts(result.drops)
     yield "in_flight", result.in_flight, ""
     yield "loss", result.loss, "from here on, in the second half"
+    yield "worst_demand_loss", result.worst_demand_loss, " > ".join(result.worst_demand or ())
     yield "throughput", result.throughput, "packets a slot"
     yield (
         "mean_delay",
@@ -62,8 +81,9 @@ def _rows(result: NetResult) -> Iterator[tuple[str, object, str]]:
         f"slots; {interval_text(result.mean_delay_interval)}".rstrip("; "),
     )
     yield "median_delay", result.delay_percentiles["50"], ranks_text(result.delay_percentiles)
-    yield "reordered", result.reordered, ""
-    yield "overhead", result.overhead, "of smart packets and acknowledgments, over data"
+    yield "reordered", result.reordered, "within a stream"
+    yield "overhead", result.overhead, "link time of control packets, over that of data"
+    yield "peak_control", result.peak_control, "of any link's time"
     yield "peak_utilisation", result.peak_utilisation, ""
 
 

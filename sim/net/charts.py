@@ -1,6 +1,5 @@
 """The tables and pictures of a routing study."""
 
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -56,7 +55,7 @@ def plots(result: NetResult) -> dict[str, "Plot | Figure"]:
     delays = [np.nan if delay is None else delay for delay in counts["mean_delay"]]
     ended = np.maximum(1, np.add(counts["delivered"], counts["dropped"]))
     losses = (100 * np.array(counts["dropped"]) / ended).tolist()
-    route = next(iter(Counter(result.measured.routes).most_common(1)), (None,))[0]
+    route = next(iter(result.measured.routes), None)
     return {
         "delay": Plot(
             title, "slot", "delay, slots", [Line("mean", slots, delays)], log_y=True, marks=marks

@@ -1,4 +1,4 @@
-"""How fast one flow finds the best route when there are no queues, and finds another later."""
+"""How fast a source-routed flow finds the best route with no queues, and finds another later."""
 
 from dataclasses import dataclass, replace
 
@@ -8,13 +8,14 @@ from ...hdl.router.rules import HOP_CYCLES, QUIET_PERIOD
 from ..kernels import Integers, kernel, runner
 from ..router.records import NONE
 from ..topology.network import Demands, Network, Reals
-from .model import routes_of
 from .parameters import NetParameters
-from .plan import plan, shifts
+from .plan import plan
+from .routes import source_routes
 from .scenario import Scenario
 from .setup import first_state_of
-from .slots import advance
-from .state import State
+from .source.sizes import shifts
+from .source.slots import advance
+from .state import Offers, State
 
 _SPOILING = 10
 _HOP_LIMIT = 64
@@ -36,15 +37,15 @@ class Convergence:
 
 
 @kernel
-def _probe(state: State, smart_packets: int, slot: Integers, demand: Integers) -> None:
+def _probe(state: State, smart_packets: int, offers: Offers) -> None:
     """Until so many smart packets, guided ones included, have gone. Each is answered or lost
     before the next data packet, and the data packets that would bring none are skipped."""
     run, idle = state.run[0], True
     while run.smart_sent < smart_packets or not idle:
-        slot[0] = run.slot if idle else NONE
+        offers.slot[0] = run.slot if idle else NONE
         if idle and not state.flows[0].alert:
             state.flows[0].since_probe = QUIET_PERIOD - 1
-        advance(state, run.slot + 1, slot, demand)
+        advance(state, run.slot + 1, offers)
         idle = run.free_packets == len(state.packets) and not run.busy_nodes
 
 
@@ -52,12 +53,14 @@ def converge(
     network: Network,
     costs: Reals,
     pairs: int,
-    routing: str = "learned",
+    routing: str = "source",
     learning: tuple[int, ...] = (50, 300),
     relearning: tuple[int, ...] = (50, 100),
 ) -> Convergence:
     """Over random connected pairs, each in a new network. `costs` has one for each link."""
-    sizes = NetParameters(routing=routing, hop_limit=_HOP_LIMIT, destinations=1, entries=1)
+    sizes = NetParameters(
+        routing=routing, router_timing="ideal", hop_limit=_HOP_LIMIT, destinations=1, entries=1
+    )
     scenario = plan(network, sizes)
     random = np.random.default_rng(scenario.seed)
     cycles = np.rint(costs * _LEAST_COST / costs.min()).astype(np.int64)
@@ -91,8 +94,8 @@ def _one_pair(scenario: Scenario, cycles: Integers, *phases: tuple[int, ...]) ->
         state.links["delay"] = cycles[links] - HOP_CYCLES
         best, before = _best_links(scenario.network, cycles), state.run[0].smart_sent
         for count in counts:
-            runner(_probe, True)(state, before + count, *np.zeros((2, 1), np.int64))
-            found = [cycles[links[route]].sum() for route in routes_of(state, 0)]
+            runner(_probe, True)(state, before + count, Offers(*np.zeros((3, 1), np.int64)))
+            found = [cycles[links[route]].sum() for route in source_routes(state, 0)]
             ratios.append(np.mean(found) / cycles[best].sum() if found else np.nan)
         cycles[best[len(best) // 2]] *= _SPOILING
     return ratios

@@ -31,8 +31,9 @@ class Journeys:
         self._lost = self._delivered == _NEVER
         self._delays = self._delivered - self._offered
         self._reordered = np.zeros(len(payloads), bool)
-        order = np.argsort(demands, kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(demands[order])) + 1):
+        streams = demands * scenario.streams + np.array([p.stream for p in payloads], np.int64)
+        order = np.argsort(streams, kind="stable")
+        for own in np.split(order, np.flatnonzero(np.diff(streams[order])) + 1):
             times = self._delivered[own]
             self._reordered[own] = times > np.minimum.accumulate(times[::-1])[::-1]
         self._late = self._during(self._delivered, scenario.warm_up, scenario.slots)

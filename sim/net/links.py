@@ -3,10 +3,12 @@
 from ...hdl.router.packet import MAP_START
 from ..kernels import kernel
 from ..prng import next_random
+from ..router.hop.meter import count_arrival
 from ..router.records import NONE, Record
 from ..router.source.transit import admit, count_drop
-from .packets import DUMB, SMART, drop, pop, push
-from .state import FINE_BITS, LINK_DOWN, LINK_LOSS, QUEUE_FULL, State
+from .packets import ADVERTISEMENT, DUMB, SMART, deliver, drop, pop, push
+from .state import BALANCED, FINE_BITS, LINK_DOWN, LINK_LOSS, QUEUE_FULL, State
+from .timing import CONTROL_ENTRY
 
 DATA, CONTROL = 0, 1
 CONTROL_PACKETS, RESERVED_FOR_ACKS = 32, 16
@@ -38,7 +40,7 @@ def enqueue(state: State, index: int, link_index: int) -> None:
         room = CONTROL_PACKETS - RESERVED_FOR_ACKS * (packet.kind == SMART)
     if not link.up or queue.length >= room * link.width:
         if link.up and packet.kind == DUMB:
-            count_drop(link, packet.at, settings.hello_cycles)
+            count_overflow(link, packet.at, settings.hello_cycles)
         drop(state, index, QUEUE_FULL if link.up else LINK_DOWN)
         return
     push(state, queue, index)
@@ -46,6 +48,40 @@ def enqueue(state: State, index: int, link_index: int) -> None:
         link.busy = 1
         state.busy_links[state.run[0].busy_links] = link_index
         state.run[0].busy_links += 1
+
+
+@kernel
+def count_overflow(link: Record, now: int, hello_cycles: int) -> None:
+    """Note that a data packet found this output's queue full, for either kind of router to see."""
+    count_drop(link, now, hello_cycles)
+    link.overflows += 1
+
+
+@kernel
+def waiting_beats(state: State, link_index: int) -> int:
+    """Return the beats of data that wait for a link. A link of capacity n counts as n links."""
+    link, settings = state.links[link_index], state.settings[0]
+    if not settings.contended:
+        return state.queues[link_index, DATA].length * settings.slot_cycles // link.width
+    switch = state.switches[link.tail]
+    return state.ports[switch.first_port + link_index - switch.first_link].beats
+
+
+@kernel
+def leave_by_local_port(state: State, index: int) -> None:
+    """Deliver a packet at a router that has no switch to contend for."""
+    packet, settings = state.packets[index], state.settings[0]
+    if settings.local_cycles:
+        router = state.nodes[packet.node]
+        cycles = packet.beats if settings.payload else settings.local_cycles
+        if router.delivers_at - packet.at >= settings.queue_packets * cycles:
+            drop(state, index, QUEUE_FULL)
+            return
+        packet.at = max(packet.at, router.delivers_at)
+        router.delivers_at = packet.at + cycles
+    if settings.payload:
+        packet.at += packet.beats
+    deliver(state, index)
 
 
 @kernel
@@ -70,9 +106,11 @@ def let_in(state: State, index: int) -> bool:
 
 @kernel
 def input_port(state: State, packet: Record) -> int:
-    """By which it came to its node. The local port follows the links'."""
+    """By which it came to its node. The local ports follow the links'."""
     node = state.nodes[packet.node]
-    return node.ports if packet.link == NONE else state.links[packet.link].reverse - node.first_link
+    if packet.link == NONE:
+        return node.ports + packet.stream % node.local_ports
+    return state.links[packet.link].reverse - node.first_link
 
 
 @kernel
@@ -92,13 +130,17 @@ def launch(state: State, index: int, link_index: int, time: int, entry: int) -> 
     cycles after its last beat."""
     packet, link = state.packets[index], state.links[link_index]
     link.free_at = max(link.free_at, packet.at << FINE_BITS) + time
-    link.control_sent += packet.kind != DUMB
-    link.data_sent += packet.kind == DUMB
+    link.busy_time += time
+    link.control_busy_time += time * (packet.kind != DUMB)
+    link.sent += 1
     packet.link, packet.node = link_index, link.head
     packet.at = (link.free_at >> FINE_BITS) + link.delay + entry
     if link.lossy and draw(state) < link.lossy:
         drop(state, index, LINK_LOSS)
     else:
+        if state.settings[0].method == BALANCED:
+            # The far end counts it now, because the wheel does not keep a link's packets in order.
+            count_arrival(state.hop.meters[link.reverse], link.sent - 1)
         slot = packet.at // state.settings[0].slot_cycles
         schedule(state, index, max(state.run[0].slot + 1, slot))
 
@@ -114,12 +156,19 @@ def transmit(state: State) -> None:
         link = state.links[link_index]
         data, control = state.queues[link_index, DATA], state.queues[link_index, CONTROL]
         while link.free_at < slot_end and data.length + control.length:
-            is_control = control.length > 0
+            is_control = (
+                control.length > 0 and state.packets[control.first].at << FINE_BITS < slot_end
+            )
+            if not (is_control or data.length):
+                break
             index = pop(state, state.queues[link_index, CONTROL if is_control else DATA])
             time = link.control_time if is_control else link.data_time
-            if state.settings[0].payload and not is_control:
-                time = time * state.packets[index].beats // slot_cycles
-            launch(state, index, link_index, time, state.settings[0].crossing)
+            entry, packet = state.settings[0].crossing, state.packets[index]
+            if packet.kind == ADVERTISEMENT:
+                entry = min(entry, CONTROL_ENTRY)
+            if packet.kind == ADVERTISEMENT or (state.settings[0].payload and not is_control):
+                time = link.data_time * packet.beats // slot_cycles
+            launch(state, index, link_index, time, entry)
         link.busy = data.length + control.length > 0
         state.busy_links[still_busy] = link_index
         still_busy += link.busy

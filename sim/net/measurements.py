@@ -8,6 +8,9 @@ from ..kernels import Integers
 from ..study.progress import Progress
 from .scenario import Scenario
 
+Path = tuple[int, ...]
+"""The nodes from a source to its destination."""
+
 
 class Totals(NamedTuple):
     """Since the start of the run."""
@@ -18,7 +21,7 @@ class Totals(NamedTuple):
     delay: int
     """Summed over the delivered packets, from being offered."""
     reordered: int
-    """Packets that came after a later one of their demand."""
+    """Packets that came after a later one of their stream."""
 
 
 @dataclass(frozen=True)
@@ -30,24 +33,24 @@ class Measurements:
     drops: dict[str, int]
     """By cause, over the whole run."""
     control: dict[str, int]
-    """smart_sent, smart_lost, acks_received and acks_lost, over the whole run."""
+    """Counts of the routing's control packets, over the whole run."""
     packet_hops: int
     """Links crossed by packets of every kind."""
     aftermaths: dict[int, Integers]
     """For each slot with events, as things stand at the next one or at the end: a row for each
     demand that has since lost data other than to a full queue or a lossy link. It gives the
     demand, the time of the last such loss, and the time of the last delivery."""
-    routes: list[tuple[int, ...]]
-    """The nodes of each route that the watched demand has at the end."""
+    routes: dict[Path, float]
+    """The watched demand's paths at the end, commonest first, with their shares of its packets."""
 
     # The rest leave out the warm-up.
     delay_counts: Integers
     """By `delay_bin`."""
     demand_totals: Integers
     """A row of `Totals` for each demand."""
-    data_sent: Integers
-    control_sent: Integers
-    """By arc of the network."""
+    data_cycles: Integers
+    control_cycles: Integers
+    """By arc of the network, the time for which it carried data, and other packets."""
 
 
 Engine = Callable[[Scenario, Progress], Measurements]

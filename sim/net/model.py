@@ -3,37 +3,42 @@
 import numpy as np
 
 from ..kernels import Integers, runner
-from ..router.records import NONE
-from ..router.source.agent import EMPTY
 from ..study.progress import Progress, silent
-from .contention.slots import advance_contended
-from .estimates import estimates_for
+from ..topology.network import Network, Reals
+from .hop.periods import sense_carrier
+from .hop.slots import advance_by_hop
 from .measurements import Measurements, Totals
 from .packets import DUMB
 from .pool import with_more_packets
+from .routes import route_shares
 from .scenario import Event, Scenario
 from .setup import first_state_of
-from .slots import advance
-from .state import CAUSES, State
+from .source.contended_slots import advance_contended
+from .source.slots import advance
+from .state import BALANCED, CAUSES, FINE_BITS, FROM_SOURCE, Offers, State
 
-_CONTROL_COUNTS = ("smart_sent", "smart_lost", "acks_received", "acks_lost")
+_CONTROL_COUNTS = {
+    FROM_SOURCE: ("smart_sent", "smart_lost", "acks_received", "acks_lost"),
+    BALANCED: ("advertisements_sent", "advertisements_lost"),
+}
 
 
 def simulate(
     scenario: Scenario, progress: Progress = silent, compiled: bool = True
 ) -> Measurements:
     state = first_state_of(scenario)
-    step = runner(advance_contended if scenario.timing.contended else advance, compiled)
+    from_source = advance_contended if scenario.timing.contended else advance
+    step = runner(from_source if scenario.kind.from_source else advance_by_hop, compiled)
     samples, aftermaths = [Totals(0, 0, 0, 0, 0)], {}
     ends = {end: start for start, end in scenario.event_spans}
     warm = _tallies(scenario, state)
-    for end, slots, demands in scenario.offers():
+    for end, offers in scenario.offers():
         progress(f"Simulating {scenario.routing} routing", int(state.run[0].slot), scenario.slots)
         _apply_events(scenario, state)
-        used = step(state, end, slots, demands)
+        used = step(state, end, offers)
         while state.run[0].slot < end:
             state = with_more_packets(state)
-            used += step(state, end, slots[used:], demands[used:])
+            used += step(state, end, Offers(*(column[used:] for column in offers)))
         if end == scenario.sample_slots[len(samples)]:
             samples.append(Totals(*(int(state.demands[name].sum()) for name in Totals._fields)))
         if end == scenario.warm_up:
@@ -41,55 +46,37 @@ def simulate(
         if end in ends:
             aftermaths[ends[end]] = _aftermath(state, ends[end] * scenario.slot_cycles)
 
-    source, heads = int(state.demands[scenario.watched].source), state.links["head"]
+    counted = _CONTROL_COUNTS.get(scenario.kind.method, ())
     return Measurements(
         samples=samples,
         in_flight=_in_flight(state),
         drops=dict(zip(CAUSES, state.drops.tolist(), strict=True)),
-        control={name: int(state.run[0][name]) for name in _CONTROL_COUNTS},
+        control={name: int(state.run[0][name]) for name in counted},
         packet_hops=int(state.run[0].hops),
         aftermaths=aftermaths,
-        routes=[(source, *heads[links].tolist()) for links in routes_of(state, scenario.watched)],
+        routes=route_shares(scenario, state),
         **{name: tally - warm[name] for name, tally in _tallies(scenario, state).items()},
     )
 
 
-def routes_of(state: State, demand_index: int) -> list[list[int]]:
-    """The links of each filled slot, or else of the way that the estimates now lead."""
-    demand = state.demands[demand_index]
-    if demand.flow != NONE:
-        filled = state.routes[demand.flow][state.costs[demand.flow] != EMPTY]
-        return [_walk(state, demand_index, ports) for ports in filled]
-    route = _walk(state, demand_index, None) if len(state.estimates) else []
-    return [route] if route else []
-
-
-def _walk(state: State, demand_index: int, ports: Integers | None) -> list[int]:
-    demand = state.demands[demand_index]
-    node, links = demand.source, list[int]()
-    while node != demand.destination:
-        first, count = int(state.nodes[node].first_link), state.nodes[node].ports
-        if ports is not None:
-            links.append(first + int(ports[len(links)]))
-        else:
-            costs = state.estimates[demand.destination, first : first + count]
-            if np.isinf(costs.min()) or len(links) == len(state.nodes):
-                return []
-            links.append(first + int(costs.argmin()))
-        node = state.links[links[-1]].head
-    return links
+def _estimates(scenario: Scenario, known: Network) -> Reals:
+    """Return a baseline's table in cycles, by destination and by the model's link."""
+    assert scenario.kind.estimator
+    tail, head = scenario.network.arcs[scenario.port_arcs].T
+    crossing = scenario.timing.idle_crossing / scenario.slot_cycles
+    return scenario.kind.estimator(known, tail, head, crossing) * scenario.slot_cycles
 
 
 def _apply_events(scenario: Scenario, state: State) -> None:
     slot = int(state.run[0].slot)
     if len(state.estimates) and slot == 0:
-        state.estimates[:] = estimates_for(scenario, scenario.network)
+        state.estimates[:] = _estimates(scenario, scenario.network)
     for event in scenario.events:
         if event.slot == slot:
             _apply(scenario, state, event)
     heard = slot - scenario.recompute_slots
-    if scenario.routing in ("shortest", "ecmp") and any(e.slot == heard for e in scenario.events):
-        state.estimates[:] = estimates_for(scenario, scenario.network_at(heard))
+    if scenario.kind.recomputes and any(e.slot == heard for e in scenario.events):
+        state.estimates[:] = _estimates(scenario, scenario.network_at(heard))
 
 
 def _apply(scenario: Scenario, state: State, event: Event) -> None:
@@ -103,23 +90,25 @@ def _apply(scenario: Scenario, state: State, event: Event) -> None:
             link.lossy = round(event.amount * 2**32)
         else:
             link.up, link.delay, link.lossy = 1, scenario.delay_cycles[event.link], 0
-        if len(state.tables.rules):
+        if scenario.kind.method == BALANCED:
+            sense_carrier(state, int(index))
+        elif scenario.kind.from_source:
             node = state.nodes[link.tail]
             port = np.int64(1) << index - node.first_link
             node.link_up = node.link_up | port if link.up else node.link_up & ~port
-        elif scenario.routing == "q-routing" and event.kind in ("fail", "restore"):
+        elif not scenario.kind.recomputes and event.kind in ("fail", "restore"):
             # A node knows its own links at once. One that returns starts afresh.
-            fresh = estimates_for(scenario, scenario.network)[:, index] if link.up else np.inf
+            fresh = _estimates(scenario, scenario.network)[:, index] if link.up else np.inf
             state.estimates[:, index] = fresh
 
 
 def _tallies(scenario: Scenario, state: State) -> dict[str, Integers]:
-    by_arc = np.argsort(scenario.port_arcs)
+    links = state.links[np.argsort(scenario.port_arcs)]
     return {
         "delay_counts": state.delay_counts.copy(),
         "demand_totals": np.column_stack([state.demands[name] for name in Totals._fields]),
-        "data_sent": state.links["data_sent"][by_arc],
-        "control_sent": state.links["control_sent"][by_arc],
+        "data_cycles": (links["busy_time"] - links["control_busy_time"]) >> FINE_BITS,
+        "control_cycles": links["control_busy_time"] >> FINE_BITS,
     }
 
 

@@ -7,6 +7,7 @@ from .delays import delay_bin
 from .state import LINK_LOSS, QUEUE_FULL, State
 
 SMART, DUMB, ACK = int(Kind.SMART), int(Kind.DUMB), int(Kind.ACK)
+ADVERTISEMENT = len(Kind)
 
 
 @kernel
@@ -28,17 +29,32 @@ def pop(state: State, queue: Record) -> int:
 
 
 @kernel
-def new_packet(state: State, kind: int, demand: int, now: int) -> int:
-    """At its source."""
+def take_free_packet(state: State) -> int:
     run = state.run[0]
     index = run.free_packet
-    packet = state.packets[index]
     run.free_packet = state.following[index]
     run.free_packets -= 1
+    return index
+
+
+@kernel
+def new_packet(state: State, kind: int, demand: int, now: int) -> int:
+    """Return a packet of this demand, at its source."""
+    index = take_free_packet(state)
+    packet = state.packets[index]
     packet.kind, packet.demand, packet.link = kind, demand, NONE
     packet.at, packet.destination = now, state.demands[demand].destination
     packet.node = packet.source = state.demands[demand].source
     packet.guided = packet.last = packet.position = packet.delay = packet.loss = 0
+    return index
+
+
+@kernel
+def new_data(state: State, demand: int, stream: int, born: int, sequence: int) -> int:
+    """Return a data packet that leaves its source's queue in this slot."""
+    index = new_packet(state, DUMB, demand, state.run[0].slot * state.settings[0].slot_cycles)
+    packet = state.packets[index]
+    packet.stream, packet.born, packet.sequence, packet.detours = stream, born, sequence, 0
     return index
 
 
@@ -66,6 +82,7 @@ def drop(state: State, index: int, cause: int) -> None:
         count_loss(state, packet.demand, cause, packet.at)
     run.smart_lost += packet.kind == SMART
     run.acks_lost += packet.kind == ACK
+    run.advertisements_lost += packet.kind == ADVERTISEMENT
     release(state, index)
 
 
@@ -76,7 +93,8 @@ def deliver(state: State, index: int) -> None:
     demand.delivered += 1
     demand.delivered_at = packet.at
     demand.delay += packet.at - packet.born
-    demand.reordered += packet.sequence < demand.newest
-    demand.newest = max(demand.newest, packet.sequence)
+    newest = state.newest[packet.demand, packet.stream]
+    demand.reordered += packet.sequence < newest
+    state.newest[packet.demand, packet.stream] = max(newest, packet.sequence)
     state.delay_counts[delay_bin(packet.at - packet.born)] += 1
     release(state, index)

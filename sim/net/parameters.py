@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...hdl.parameters import ParameterError, Parameters, choice, number, option_name
+from ...hdl.router.hop.packet import STREAM_BITS
 from ...hdl.router.parameters import RouterParameters
 from ..study.fields import borrowed, real, settle_reals
-from .scenario import LEARNING
+from .routings import ROUTINGS
 
 ENGINES = {"model": "neuroswitch.sim.net.model:simulate", "rtl": "neuroswitch.sim.net.rtl:simulate"}
 """Each is a `measurements.Engine`."""
 EVENTS = ("fail", "restore", "slow", "lose")
 MOST_EVENTS = 200
 USUAL_LOAD = 0.5
-_LEARNING_ONLY = ("control_share", "hop_limit", "entries", "destinations", "key", "timeout")
+SOURCE_ONLY = ("control_share", "entries", "key", "timeout")
+"""The options that only the routings with smart packets take."""
+_LEARNING_ONLY = ("hop_limit", "destinations")
 
 
 def _events(help: str) -> Sequence[str]:
@@ -24,9 +27,7 @@ def _events(help: str) -> Sequence[str]:
 class NetParameters(Parameters):
     """A routing, its traffic and its mishaps. A parameter that would have no effect is refused."""
 
-    routing: str = choice(
-        "learned", (*LEARNING, "shortest", "ecmp", "q-routing"), "How packets find their way."
-    )
+    routing: str = choice("learned", tuple(ROUTINGS), "How packets find their way.")
     load: float | None = real(
         1e-4, 100, f"What shortest paths would put on the busiest link. By default {USUAL_LOAD}."
     )
@@ -45,30 +46,43 @@ class NetParameters(Parameters):
     )
     seed: int = number(1, 0, 2**32 - 1, "Seed of the traffic and of the routers.")
     engine: str = choice("model", tuple(ENGINES), "What simulates the network.")
-    router_timing: str | None = choice(
-        None,
-        ("ideal", "real"),
-        "`real` takes the RTL's cycles. By default, as the engine does.",
+    router_timing: str = choice(
+        "real", ("real", "ideal"), "`real` takes the RTL's cycles, and `ideal` routers take none."
     )
     buffer: int = number(64, 1, 256, "Data packets that may wait for a link.")
     source_buffer: int = number(1024, 1, 16384, "Data packets that a node's local queue holds.")
     local_port: str = choice(
-        "unlimited", ("unlimited", "line-rate"), "`line-rate` passes a packet a slot each way."
+        "unlimited",
+        ("unlimited", "line-rate"),
+        "`line-rate` limits an ideal router to a packet a slot each way.",
     )
     slot_cycles: int = number(32, 16, 64, "A data packet's time on a link, in cycles.")
     control_share: float | None = real(
         0.05, 4, "A smart packet's or an acknowledgment's time on a link, in slots. By default 1."
     )
     recompute: int | None = number(
-        None, 0, 10**9, "Slots until `shortest` or `ecmp` hears of an event. By default 1,000."
+        None,
+        0,
+        10**9,
+        "Slots until fixed routes are worked out anew after an event. By default 1,000.",
     )
     timeout: int | None = number(
-        None, 4, 2**22, "Slots after which a route is dead. By default sized to the network."
+        None, 4, 2**22, "Slots after which a source route is dead. By default sized to the network."
     )
-    hop_limit: int | None = borrowed(RouterParameters, "hop_limit")
-    destinations: int | None = borrowed(RouterParameters, "destinations")
-    entries: int | None = number(None, 1, 16384, "Keys that a router learns. By default, all.")
+    hop_limit: int | None = number(
+        None, 1, 255, "Links that a packet may cross. By default 255, or fewer for source routes."
+    )
+    destinations: int | None = number(
+        None,
+        1,
+        4096,
+        "Destinations that a router holds, or flows that a source does. By default, all.",
+    )
+    entries: int | None = number(None, 1, 16384, "Keys of source routing. By default, all.")
     key: str | None = borrowed(RouterParameters, "key")
+    streams: int = number(
+        64, 1, 2**STREAM_BITS, "Streams in each demand. Only the order within a stream matters."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -80,30 +94,36 @@ class NetParameters(Parameters):
             raise ParameterError(f"There are {events:,} link events; give at most {MOST_EVENTS}.")
         if self.capacity:
             self._refuse(("load", *EVENTS), "--capacity, which tries many loads on whole links")
-        self._settle_timing()
-        if self.routing not in LEARNING:
-            self._refuse(_LEARNING_ONLY, f"--routing {self.routing}, which has no smart packets")
-        if self.routing not in ("shortest", "ecmp"):
-            self._refuse(("recompute",), f"--routing {self.routing}, which never recomputes")
+        self._check_routing()
+        self._check_timing()
         if not events:
             self._refuse(("recompute",), "a run that has no link events")
 
-    def _settle_timing(self) -> None:
-        if self.engine == "rtl" and self.router_timing == "ideal":
-            self._refuse(
-                ("router_timing",), "--engine rtl, whose routers take the time that they take"
+    def _check_routing(self) -> None:
+        routing, chosen = ROUTINGS[self.routing], f"--routing {self.routing}"
+        if not routing.from_source:
+            self._refuse(SOURCE_ONLY, f"{chosen}, as only source and paper have smart packets")
+        if not routing.learns:
+            self._refuse(_LEARNING_ONLY, f"{chosen}, which is not a routing of our router")
+        if not routing.recomputes:
+            self._refuse(("recompute",), f"{chosen}, which never recomputes")
+        if self.engine == "rtl" and not routing.has_rtl:
+            ours = ", ".join(name for name, each in ROUTINGS.items() if each.has_rtl)
+            raise ParameterError(
+                f"--engine rtl runs the router, which has no {self.routing} routing; "
+                f"give --routing one of: {ours}."
             )
-        if self.engine == "rtl" or self.router_timing == "real":
-            real = "--engine rtl" if self.engine == "rtl" else "--router-timing real"
-            if self.routing not in LEARNING:
+
+    def _check_timing(self) -> None:
+        if self.router_timing == "ideal" and self.engine == "rtl":
+            self._refuse(("router_timing",), "--engine rtl, whose routers take their real time")
+        given = {"control_share": self.control_share, "local_port": self.local_port == "line-rate"}
+        for name, is_given in given.items():
+            if is_given and self.router_timing == "real":
                 raise ParameterError(
-                    f"{real} is of the router, which has no {self.routing} routing; "
-                    "give --routing learned or paper."
+                    f"{option_name(name)} describes an ideal router; "
+                    "leave it out, or add --router-timing ideal."
                 )
-            self._refuse(("control_share",), f"{real}, where a packet has a beat for each word")
-            if self.local_port == "line-rate":
-                self._refuse(("local_port",), f"{real}, whose local ports are slower than that")
-            self._settle("router_timing", "real")
 
     def _refuse(self, names: Sequence[str], reason: str) -> None:
         for name in names:

@@ -10,13 +10,13 @@ from .state import State, new_records
 
 _FIRST_PACKETS = 1024
 _MOST_POOL_BYTES = 2**30
-_BY_PACKET = ("packets", "maps", "paths", "visited")
+_BY_PACKET = ("packets", "maps", "paths", "visited", "entries")
 
 
 def with_more_packets(state: State) -> State:
     """The queues' limits bound the pool, but far above what most runs need."""
     old = len(state.packets)
-    size = max(_FIRST_PACKETS, old + old // 2)
+    size = max(_FIRST_PACKETS + 2 * state.settings[0].spare_packets, old + old // 2)
     arrays = {name: getattr(state, name) for name in _BY_PACKET}
     if size * sum(a.itemsize * prod(a.shape[1:]) for a in arrays.values()) > _MOST_POOL_BYTES:
         raise ParameterError(

@@ -1,11 +1,12 @@
 """What a routing study finds. Times are in slots."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ...hdl.errors import NeuroswitchError
+from ...hdl.parameters import option_name
+from ...hdl.router.parameters import RouterParameters
 from ..study.statistics import Interval, percentiles, ratio_interval
 from ..topology.network import Reals
 from .delays import least_delay
@@ -48,6 +49,8 @@ class NetResult:
     routing: str
     load: float
     slots: int
+    total_loss: float | None
+    """The share of data packets that were dropped in the whole run, start-up included."""
     offered: int
     """Data packets in the whole run, as are the next four."""
     delivered: int
@@ -58,15 +61,20 @@ class NetResult:
     packet_hops: int
     loss: float | None
     """From here on, of the second half of the run."""
+    worst_demand_loss: float | None
+    worst_demand: tuple[str, str] | None
+    """The demand that lost the largest share of its packets, if any lost some."""
     throughput: float
     """Packets delivered in a slot."""
     mean_delay: float | None
     mean_delay_interval: Interval | None
     delay_percentiles: dict[str, float | None]
     reordered: float | None
-    """The share of deliveries that came after a later packet of their demand."""
+    """The share of deliveries that came after a later packet of their stream."""
     overhead: float | None
-    """Link time taken by smart packets and acknowledgments, over that taken by data."""
+    """Link time taken by control packets, over that taken by data."""
+    peak_control: float
+    """The largest share of any link's time that control packets took."""
     peak_utilisation: float
     settled: bool
     """Whether the packets in flight changed by little, beside the number offered."""
@@ -76,6 +84,8 @@ class NetResult:
     """Of that flow, at the end."""
     routers: dict[str, int | str]
     """The sizes that the routers were given."""
+    gen_command: str | None
+    """The command that generates the largest router assumed, if the RTL can form the network."""
     assumptions: tuple[str, ...]
     scenario: Scenario = field(repr=False, compare=False)
     measured: Measurements = field(repr=False, compare=False)
@@ -100,12 +110,14 @@ def summarize(scenario: Scenario, load: float, measured: Measurements) -> NetRes
     )
     growth = late.offered - late.delivered - late.dropped
     data, control = link_shares(scenario, measured)
-    ends = (network.demands.source[scenario.watched], network.demands.target[scenario.watched])
+    losses = _demand_losses(measured)
+    sizes = ((name, getattr(scenario.routers, name)) for name in _SIZES)
     return NetResult(
         network=network.name,
         routing=scenario.routing,
         load=load,
         slots=scenario.slots,
+        total_loss=_ratio(whole.dropped, whole.delivered + whole.dropped),
         offered=whole.offered,
         delivered=whole.delivered,
         dropped=whole.dropped,
@@ -114,6 +126,8 @@ def summarize(scenario: Scenario, load: float, measured: Measurements) -> NetRes
         control=measured.control,
         packet_hops=measured.packet_hops,
         loss=_ratio(late.dropped, late.delivered + late.dropped),
+        worst_demand_loss=float(losses.max()) if late.delivered + late.dropped else None,
+        worst_demand=_ends(scenario, int(losses.argmax())) if late.dropped else None,
         throughput=late.delivered / (scenario.slots - scenario.warm_up),
         mean_delay=_ratio(late.delay / cycles, late.delivered),
         mean_delay_interval=ratio_interval(batches.delay / cycles, batches.delivered),
@@ -123,15 +137,17 @@ def summarize(scenario: Scenario, load: float, measured: Measurements) -> NetRes
         },
         reordered=_ratio(late.reordered, late.delivered),
         overhead=_ratio(control.sum(), data.sum()),
+        peak_control=float(control.max()),
         peak_utilisation=float((data + control).max()),
         settled=abs(growth) <= max(_STEADY_PACKETS, _STEADY_SHARE * late.offered),
         events=tuple(_outcome(scenario, measured, event) for event in scenario.events),
-        flow=(network.short_name(ends[0]), network.short_name(ends[1])),
+        flow=_ends(scenario, scenario.watched),
         routes=tuple(
-            Route(tuple(map(network.short_name, nodes)), count / len(measured.routes))
-            for nodes, count in Counter(measured.routes).most_common()
+            Route(tuple(map(network.short_name, nodes)), share)
+            for nodes, share in measured.routes.items()
         ),
-        routers={name: getattr(scenario.routers, name) for name in _SIZES if scenario.learning},
+        routers={name: size for name, size in sizes if size is not None and scenario.kind.learns},
+        gen_command=_gen_command(scenario),
         assumptions=network.assumptions,
         scenario=scenario,
         measured=measured,
@@ -140,9 +156,36 @@ def summarize(scenario: Scenario, load: float, measured: Measurements) -> NetRes
 
 def link_shares(scenario: Scenario, measured: Measurements) -> tuple[Reals, Reals]:
     """By arc, the shares of its time that went to data and to control packets."""
-    room = np.repeat(scenario.network.capacity, 2) * (scenario.slots - scenario.warm_up)
-    control = measured.control_sent * scenario.control_cycles / scenario.slot_cycles
-    return measured.data_sent / room, control / room
+    cycles = (scenario.slots - scenario.warm_up) * scenario.slot_cycles
+    return measured.data_cycles / cycles, measured.control_cycles / cycles
+
+
+def _demand_losses(measured: Measurements) -> Reals:
+    totals = Totals(*measured.demand_totals.T)
+    return np.divide(totals.dropped, np.maximum(1, totals.delivered + totals.dropped))
+
+
+def _ends(scenario: Scenario, demand: int) -> tuple[str, str]:
+    network = scenario.network
+    source, target = network.demands.source[demand], network.demands.target[demand]
+    return network.short_name(source), network.short_name(target)
+
+
+def _gen_command(scenario: Scenario) -> str | None:
+    """Return the command for the router with the most ports, leaving out what is the default."""
+    if not (scenario.kind.has_rtl and scenario.timing.contended):
+        return None
+    router = scenario.router(int((scenario.network.degrees + scenario.local_ports).argmax()))
+    usual = RouterParameters(forwarding=router.forwarding)
+    options = {} if usual == RouterParameters() else {"forwarding": router.forwarding}
+    for name, value in router.summary().items():
+        # The buffer follows from the other sizes, and any seed will do.
+        if value != getattr(usual, name) and name not in ("buffer_beats", "prng_seed"):
+            options[name] = value
+    if router.entries not in (None, replace(router, entries=None).entries):  # type: ignore[arg-type]
+        options["entries"] = str(router.entries)
+    spelled = (f"{option_name(name)} {value}" for name, value in options.items())
+    return " ".join(["neuroswitch gen router", *spelled])
 
 
 def _ratio(amount: float, whole: float) -> float | None:

@@ -1,7 +1,7 @@
 """The RTL engine: a scenario on real routers."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from dataclasses import replace
 
 import numpy as np
@@ -9,21 +9,27 @@ import numpy as np
 from ...hdl.parameters import ParameterError
 from ...hdl.router import RouterParameters
 from ...hdl.router.packet import Kind
-from ...hdl.router.rules import ROUTE_SLOTS
+from ...hdl.switch import SwitchParameters
 from ..kernels import Integers
 from ..router.network import Link, Payload, RouterNetwork
 from ..router.network.payloads import BEAT_BYTES
-from ..router.network.wire import Wire
+from ..router.network.wire import Crossing
 from ..study.progress import Progress, silent
 from .journeys import Journeys
-from .measurements import Measurements
+from .measurements import Measurements, Path
 from .scenario import Event, Scenario
-from .state import CAUSES
+from .state import CAUSES, Offers
 
-_MOST_LINKS = RouterParameters.most("ports")
-_CAUSES = {"queue_drops": "queue_full", "link_drops": "link_down", "route_drops": "no_route"}
+_MOST_PORTS = SwitchParameters.most("ports")
+_CAUSES = {
+    "queue_drops": "queue_full",
+    "lookup_drops": "queue_full",
+    "link_drops": "link_down",
+    "route_drops": "no_route",
+}
 _CONTROL_CAUSES = ("control_drops", "expired", "rate_limited", "mismatched")
-_WATCHED_SLOTS = 4096
+_ADVERTISED_CAUSES = ("control_drops", "table_drops")
+_WATCHED_SLOTS = 1024
 
 
 def simulate(scenario: Scenario, progress: Progress = silent) -> Measurements:
@@ -32,14 +38,14 @@ def simulate(scenario: Scenario, progress: Progress = silent) -> Measurements:
     run = _Run(scenario)
     network, cycles = run.network, scenario.slot_cycles
     dropped, warm = {0: 0}, run.sent()
-    for end, slots, demands in scenario.offers():
+    for end, offers in scenario.offers():
         progress("Simulating the routers", network.now // cycles, scenario.slots)
         for event in scenario.events:
             if event.slot * cycles == network.now:
                 run.apply(event)
         if end > scenario.slots - _WATCHED_SLOTS:
             run.watch()
-        run.offer(slots, demands)
+        run.offer(offers)
         network.run(end * cycles)
         dropped[end] = network.drops.total()
         if end == scenario.warm_up:
@@ -52,38 +58,41 @@ def simulate(scenario: Scenario, progress: Progress = silent) -> Measurements:
     hops = sum(wire.arrived.total() - wire.arrived[Kind.HELLO] for wire in run.wires)
     control_counts, routes = run.control(), run.routes()
     in_flight = network.drain()
-    lookups, rewards = network.replay(compiled=True)
+    lookups, lessons = network.replay(compiled=True)
+    lesson = "rewards" if scenario.kind.from_source else "reports"
     journeys = Journeys(scenario, run.payloads, np.concatenate(run.demands), dropped)
     return Measurements(
         samples=journeys.samples(),
         in_flight=in_flight,
         drops=dict(drops),
-        control=control_counts | {"lookups_replayed": lookups, "rewards_replayed": rewards},
+        control=control_counts | {"lookups_replayed": lookups, f"{lesson}_replayed": lessons},
         packet_hops=hops,
         aftermaths=journeys.aftermaths(),
         routes=routes,
         delay_counts=journeys.delay_counts(),
         demand_totals=journeys.demand_totals(),
-        data_sent=data,
-        control_sent=control,
+        data_cycles=data,
+        control_cycles=control,
     )
 
 
 def routers(scenario: Scenario) -> dict[int, RouterParameters]:
     """By address. It refuses a network that the RTL cannot be, and builds nothing."""
     network = scenario.network
-    widest = int(network.degrees.argmax())
-    if network.degrees[widest] > _MOST_LINKS:
+    ports = network.degrees + scenario.local_ports
+    widest = int(ports.argmax())
+    if ports[widest] > _MOST_PORTS:
         raise ParameterError(
-            f"Node {network.describe(widest)} has {network.degrees[widest]} links, and the "
-            f"router's RTL has at most {_MOST_LINKS}; split the node, or give --engine model."
+            f"Node {network.describe(widest)} has {network.degrees[widest]} links and needs "
+            f"{ports[widest]} ports with its local ones, but the router's RTL has at most "
+            f"{_MOST_PORTS}; split the node, or give --engine model."
         )
     if np.any(network.capacity != 1):
         raise ParameterError(
             f"The links of {network.name} differ in capacity, and those of the router's RTL all "
             "carry a beat a cycle; give equal capacities, or --engine model."
         )
-    # With one seed, nodes of one degree share a build.
+    # With one seed, nodes of one size share a build.
     return {
         node + 1: replace(scenario.router(node), prng_seed=1) for node in range(len(network.ids))
     }
@@ -103,15 +112,17 @@ class _Run:
         self.wires = [self.network.wires[tail, head] for tail, head in arcs]
         self.payloads: list[Payload] = []
         self.demands: list[Integers] = []
+        self._crossings: list[Crossing] | None = None
         asked = scenario.network.demands
         self._ends = (np.column_stack([asked.source, asked.target]) + 1).tolist()
 
-    def offer(self, slots: Integers, demands: Integers) -> None:
+    def offer(self, offers: Offers) -> None:
         size, cycles = self._scenario.timing.payload * BEAT_BYTES, self._scenario.slot_cycles
-        self.demands.append(demands)
-        for slot, demand in zip(slots.tolist(), demands.tolist(), strict=True):
+        self.demands.append(offers.demand)
+        for slot, demand, stream in np.column_stack(offers).tolist():
             source, destination = self._ends[demand]
-            payload = Payload(source, destination, self._random.randbytes(size), slot * cycles)
+            data = self._random.randbytes(size)
+            payload = Payload(source, destination, data, slot * cycles, stream=stream)
             self.payloads.append(self.network.offer(payload))
 
     def apply(self, event: Event) -> None:
@@ -128,36 +139,41 @@ class _Run:
             self.network.set_link(one, other, up=True, delay=delay, loss=0)
 
     def sent(self) -> Integers:
-        """A row for data and one for control packets, by arc."""
-        sent = [wire.sent for wire in self.wires]
-        return np.array([(n[Kind.DUMB], n[Kind.SMART] + n[Kind.ACK]) for n in sent]).T
+        """Return, by arc, a row of the beats of data sent and a row of the other beats."""
+        return np.array([(wire.data.beats, wire.control.beats) for wire in self.wires]).T
 
     def control(self) -> dict[str, int]:
         """The routers' counters do not tell a lost smart packet from an acknowledgment."""
         counts = [node.counts for node in self.network.nodes.values()]
-        dropped = sum(n[cause] for n in counts for cause in _CONTROL_CAUSES)
+        if self._scenario.kind.from_source:
+            return {
+                "smart_sent": sum(wire.started for wire in self.wires),
+                "acks_received": sum(wire.returned for wire in self.wires),
+                "dropped_by_routers": sum(n[cause] for n in counts for cause in _CONTROL_CAUSES),
+            }
+        advertisements = (wire.control.packets - wire.sent[Kind.HELLO] for wire in self.wires)
         return {
-            "smart_sent": sum(wire.started for wire in self.wires),
-            "acks_received": sum(wire.returned for wire in self.wires),
-            "dropped_by_routers": dropped,
+            "advertisements_sent": sum(advertisements),
+            "entries_dropped": sum(n[cause] for n in counts for cause in _ADVERTISED_CAUSES),
         }
 
     def watch(self) -> None:
-        for wire in self._from_watched:
-            wire.log = wire.log or []
+        if self._crossings is None:
+            self._crossings = self.network.watch(*self._ends[self._scenario.watched])
 
-    def routes(self) -> list[tuple[int, ...]]:
-        """Those of the watched demand's last packets, which take their flow's slots in turn."""
-        ends = self._ends[self._scenario.watched]
-        sent = sorted(
-            (cycle, packet.route)
-            for wire in self._from_watched
-            for cycle, packet in wire.log or ()
-            if packet.kind == Kind.DUMB and [packet.source, packet.destination] == ends
-        )
-        return [tuple(address - 1 for address in route) for _, route in sent[-ROUTE_SLOTS:]]
+    def routes(self) -> dict[Path, float]:
+        """Return the paths of the watched demand's last packets, with their shares.
 
-    @property
-    def _from_watched(self) -> list[Wire]:
-        source = self.network.nodes[self._ends[self._scenario.watched][0]]
-        return [wire for _, _, wire in source.ports]
+        A stream's packets are taken to leave a router in the order in which they came.
+        """
+        source, destination = self._ends[self._scenario.watched]
+        waiting: dict[tuple[int, int], deque[Path]] = defaultdict(deque)
+        finished: list[Path] = []
+        for _, sender, receiver, stream in sorted(self._crossings or ()):
+            if waiting[sender, stream] or sender == source:
+                so_far = (
+                    waiting[sender, stream].popleft() if waiting[sender, stream] else (source - 1,)
+                )
+                onward = finished if receiver == destination else waiting[receiver, stream]
+                onward.append((*so_far, receiver - 1))
+        return {path: count / len(finished) for path, count in Counter(finished).most_common()}

@@ -11,10 +11,11 @@ import numpy as np
 from ...hdl.prng import LARGEST_SEED
 from ...hdl.router.parameters import RouterParameters
 from ..kernels import Integers
-from ..topology.network import Network, Reals
+from ..topology.network import Indices, Network, Reals
+from .routings import ROUTINGS, Routing
+from .state import Offers
 from .timing import Timing
 
-LEARNING = ("learned", "paper")
 SAMPLES = 200
 _OFFERS_AT_ONCE = 250_000
 
@@ -37,27 +38,31 @@ class Scenario:
     rates: Reals
     """Packets a slot, for each of the network's demands."""
     slots: int
+    streams: int
+    """Each demand's packets are spread at random over so many."""
     seed: int
     events: tuple[Event, ...]
     """In order of time."""
     routers: RouterParameters
     """What all routers share. `router` gives a node's own."""
+    local_ports: Indices
+    """By node."""
     slot_cycles: int
     control_cycles: int
     """A link's time for a smart packet or an acknowledgment, as `slot_cycles` is for data."""
     source_packets: int
     """What a node's local queue holds."""
     limit_local: bool
-    """Whether a local port passes only one packet a slot in each direction."""
+    """Whether a node with no switch to model passes only one local packet a slot each way."""
     recompute_slots: int
-    """How long `shortest` and `ecmp` take to hear of an event."""
+    """How long a baseline with fixed routes takes to hear of an event."""
     watched: int
     """The demand whose routes are reported."""
     timing: Timing = field(default_factory=Timing)
 
     @property
-    def learning(self) -> bool:
-        return self.routing in LEARNING
+    def kind(self) -> Routing:
+        return ROUTINGS[self.routing]
 
     @property
     def warm_up(self) -> int:
@@ -119,24 +124,27 @@ class Scenario:
         """Its address is `node` + 1. Raises `ParameterError` if the RTL has too few ports."""
         ports = max(1, int(self.network.degrees[node]))
         own: dict[str, Any] = {"prng_seed": self.prng_seed(node), "buffer_beats": None}
-        return replace(self.routers, ports=ports, **own)
+        return replace(self.routers, ports=ports, local_ports=int(self.local_ports[node]), **own)
 
-    def offers(self) -> Iterator[tuple[int, Integers, Integers]]:
-        """Poisson arrivals, a stretch at a time: its end, and each packet's slot and demand.
+    def offers(self) -> Iterator[tuple[int, Offers]]:
+        """Yield Poisson arrivals a stretch of time at once, each with the slot at which it ends.
 
         Every sample slot ends a stretch. Routings, events and engines all get the same packets.
         """
-        for start, end, slots, demands in self._drawn_offers():
+        for start, end, offers in self._drawn_offers():
             ends = [*(slot for slot in self.sample_slots if start < slot < end), end]
-            cuts = np.searchsorted(slots, ends[:-1])
-            yield from zip(ends, np.split(slots, cuts), np.split(demands, cuts), strict=True)
+            cuts = np.searchsorted(offers.slot, ends[:-1])
+            yield from zip(ends, map(Offers, *(np.split(c, cuts) for c in offers)), strict=True)
 
-    def _drawn_offers(self) -> Iterator[tuple[int, int, Integers, Integers]]:
-        random = np.random.default_rng(self.seed)
+    def _drawn_offers(self) -> Iterator[tuple[int, int, Offers]]:
+        # The streams have a generator of their own, so that their number changes nothing else.
+        random, for_streams = (np.random.default_rng(seed) for seed in (self.seed, [self.seed, 1]))
         longest = max(1, int(min(self.slots, _OFFERS_AT_ONCE / self.rates.sum())))
         for first, last in pairwise(self._even_slots):
             for start in range(first, last, longest):
                 end = min(last, start + longest)
                 counts = random.poisson(self.rates * (end - start))
                 demands = random.permutation(np.repeat(np.arange(len(counts)), counts))
-                yield start, end, np.sort(random.integers(start, end, len(demands))), demands
+                slots = np.sort(random.integers(start, end, len(demands)))
+                streams = for_streams.integers(self.streams, size=len(demands))
+                yield start, end, Offers(slots, demands, streams)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from amaranth.utils import ceil_log2
 
 from ...hdl.prng import first_state
 from ...hdl.spp import SppParameters
@@ -16,9 +17,20 @@ from .scenario import Scenario
 from .state import SPARE_ROWS, State, Tables
 
 
+def processor_of(scenario: Scenario) -> SppParameters:
+    """Return a processor with the table and the rule of the scenario's routers.
+
+    A hop router has an entry for each destination, so the model needs only one for each node.
+    """
+    if scenario.kind.from_source:
+        return scenario.routers.spp
+    entries = max(8, 1 << ceil_log2(len(scenario.network.ids)))
+    return SppParameters(entries=entries, key_bits=ceil_log2(entries), table="hashed")
+
+
 def empty_tables(scenario: Scenario, nodes: Records) -> Tables:
     """Every number of an entry fits in 32 bits, and so does a key of QoS class 0."""
-    spp, count = scenario.routers.spp, len(nodes)
+    spp, count = processor_of(scenario), len(nodes)
     ports = np.maximum(1, nodes["ports"])
     width = entry_size(int(ports.max(initial=1)))
     # With fewer than two rows the views would have another type, and be compiled for anew.

@@ -5,11 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ...hdl.router import RouterParameters
+from ...hdl.router.hop.packet import HEAD_BEATS
 from ...hdl.router.packet import MAP_START
-from ..topology.network import Network
+from ...hdl.switch import SwitchParameters
+from ..topology.network import Indices, Network
 
-LEAST_CROSSING = 38
-"""From a data packet's last beat in to its first beat out, if no decision is waited for."""
+HOP_CROSSING = 50
+"""From a data packet's last beat in to its first beat out under hop forwarding, if the switch's
+next decision is not waited for."""
+HOP_ENTRY = 46
+"""The same, for a packet from a local port."""
+HOP_STALL_BEATS = 31
+ADVERTISING_CYCLES = 32
+"""From the slot in which the sweep visits a destination until its entry can be on the link."""
+
+SOURCE_CROSSING = 38
+"""As `HOP_CROSSING`, under source forwarding."""
 AGENT_CYCLES = 15
 """For which the local input stalls with each payload, besides the packet's head."""
 PROBE_CYCLES = 25
@@ -57,22 +68,55 @@ class Timing(NamedTuple):
     payload: int = 0
     """A packet also has a beat for each word of its head, which shrinks at every hop."""
     shortest_wire: int = 0
+    advertising: int = 0
+    stall_beats: int = 0
+    """If more than so many beats back up behind control packets, an input leaves its output."""
+
+    @property
+    def idle_crossing(self) -> int:
+        """The mean time from a packet's last beat in to its first beat out, in an idle router."""
+        return self.crossing + self.contended * (GRANT_CYCLES + READ_CYCLES + DECISION_PERIOD // 2)
 
 
-def router_timing(network: Network, slot_cycles: int) -> Timing:
-    """A payload is as long as lets the average packet take a slot on a link.
+def can_be_built(network: Network, local_ports: Indices) -> bool:
+    """Return whether the RTL can form the network, so that there are real switches to model."""
+    narrow = (network.degrees + local_ports).max() <= SwitchParameters.most("ports")
+    return bool(narrow and np.all(network.capacity == 1))
 
-    Where the RTL cannot form the network, there is no switch to model, only its idle crossing.
-    """
-    narrow = network.degrees.max() <= RouterParameters.most("ports")
-    contended = bool(narrow and np.all(network.capacity == 1))
-    crossing = LEAST_CROSSING + (-GRANT_CYCLES - READ_CYCLES if contended else DECISION_PERIOD // 2)
+
+def _until_switch(least_crossing: int, contended: bool) -> int:
+    """Return the part of a crossing that the model of the switch does not add, if there is one."""
+    return least_crossing + (-GRANT_CYCLES - READ_CYCLES if contended else DECISION_PERIOD // 2)
+
+
+def report_cycles(ports: int) -> int:
+    """Return the cycles from one report to the next that a router's balancer can take."""
+    return max(48, 7 * ports + 20)
+
+
+def hop_timing(slot_cycles: int, contended: bool) -> Timing:
+    """Return the timing of hop forwarding, in which a packet with its head takes just a slot."""
+    return Timing(
+        contended=contended,
+        crossing=_until_switch(HOP_CROSSING, contended),
+        entry=_until_switch(HOP_ENTRY, contended),
+        payload=slot_cycles - HEAD_BEATS,
+        shortest_wire=_SHORTEST_WIRE,
+        advertising=ADVERTISING_CYCLES,
+        stall_beats=HOP_STALL_BEATS,
+    )
+
+
+def source_timing(network: Network, slot_cycles: int, contended: bool) -> Timing:
+    """Return the timing of source forwarding, in which the average packet takes a slot."""
+    crossing = _until_switch(SOURCE_CROSSING, contended)
     hops, rates = _hops(network), network.demands.rate
     # On a route of h links the map has h + 1 words, then h, and so down to 2.
     head = MAP_START + round(np.average((hops + 3) / 2, weights=rates * hops))
     return Timing(
         contended=contended,
         crossing=crossing,
+        stall_beats=OUTPUT_ROOM,
         agent=AGENT_CYCLES,
         probe=PROBE_CYCLES + control_beats(network),
         entry=crossing - INPUT_CYCLES,

@@ -77,8 +77,8 @@ def test_an_option_that_may_be_repeated(text, values):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "format = 1"),
-        ("format = 2", "reads format 1"),
+        ("", "format = 2"),
+        ("format = 3", "reads formats 1 to 2"),
         ("format = 1", "It has no study"),
         ('format = 1\nstudy = "que"', 'no study "que"'),
         (QUEUE + "policy = islip", "in 'policy = islip'"),
@@ -156,7 +156,7 @@ def test_each_study_fits_the_format(study):
     ("study", "defaults", "other"),
     [
         ("queue", 'load = 0.9\ntraffic = "bernoulli"\nengine = "model"', "slots = 100_000"),
-        ("net", 'load = 0.5\nrouter-timing = "ideal"\ncontrol-share = 1', "control-share = 2"),
+        ("net", 'load = 0.5\nrouter-timing = "real"\nstreams = 64', "streams = 2"),
         ("calls", 'fabric = "multistage"\nload = 0.8', "stages = 3"),
         ("train", "rows = 4\ncols = 3\ndensity = 0.3", "error-seed = 1"),
     ],
@@ -226,3 +226,23 @@ def test_any_value_is_taken_or_refused_with_a_message(data):
         text = "\n".join(f"{key} = {toml(value)}" for key, value in table.items())
         assert sweep(saved(text), dry_run=True).points > 0
     assert list(Path().glob("[!.]*")) == [Path("grid.toml")]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("load = 0.3", [{"load": 0.3}]),
+        ("timeout = 500", [{"timeout": 500, "routing": "source"}]),
+        (
+            '[[case]]\nrouting = "learned"\ncontrol-share = 0.5\n[[case]]\nrouting = "ecmp"',
+            [
+                {"routing": "source", "control_share": 0.5, "router_timing": "ideal"},
+                {"routing": "ecmp", "router_timing": "ideal"},
+            ],
+        ),
+    ],
+)
+def test_a_file_of_format_1_keeps_the_routers_that_it_tunes(body, expected):
+    old = read_sweep(saved(NET + body))
+    assert list(old.settings) == [{"network": "ring:4"} | each for each in expected]
+    assert checked_points(old, silent)

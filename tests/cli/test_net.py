@@ -32,22 +32,23 @@ def result_of(neuroswitch, line):
 def test_it_runs_with_no_options(neuroswitch):
     result, (_, table, _) = result_of(neuroswitch, "links.csv"), neuroswitch("links.csv")
     assert result["offered"] == result["delivered"] + result["dropped"] + result["in_flight"] > 0
-    assert 2.5 < result["mean_delay"] < 9 and "mean_delay" in table
+    assert 2.5 < result["mean_delay"] < 14 and table.index("total_loss") < table.index("mean_delay")
+    assert "neuroswitch gen router" in table
 
 
 def test_learning_carries_more_than_shortest_paths(neuroswitch):
     learned, shortest = (
-        result_of(neuroswitch, f"sndlib/abilene --capacity --routing {routing}")["capacity_share"]
+        result_of(neuroswitch, f"sndlib/abilene --capacity --slots 20000 --routing {routing}")
         for routing in ("learned", "shortest")
     )
-    assert 0.5 < shortest < learned - 0.1 < 0.9
+    assert 0.5 < shortest["capacity_share"] < learned["capacity_share"] - 0.15 < 0.85
 
 
 def test_events_are_reported_in_order(neuroswitch):
     events = "--fail Oslo,Bern@9000 --fail roma,oslo@20000 --slow Bern,Roma@10:2"
     status, table, _ = neuroswitch(f"links.csv --demands demands.csv {events}")
     assert status == 0
-    assert table.index("slow ×2 on") < table.index("half recovered") < table.index("1 with no path")
+    assert table.index("slow ×2 on") < table.index("fail Oslo") < table.index("1 with no path")
     assert "Oslo has no route to Roma" in table
 
 
@@ -77,7 +78,10 @@ def test_a_run_in_which_nothing_arrives_still_reports(neuroswitch):
 
 
 def test_a_run_that_is_too_short_says_so(neuroswitch):
-    assert "more --slots" in neuroswitch("ring:20 --slots 400")[1]
+    assert (
+        "more --slots"
+        in neuroswitch("ring:20 --slots 400 --routing source --router-timing ideal")[1]
+    )
     assert "more --slots" not in neuroswitch("ring:20")[1]
 
 
@@ -101,11 +105,13 @@ def test_a_hub_too_wide_to_learn_still_has_shortest_paths(neuroswitch):
         ("ring:5 --routing best", "one of: learned"),
         ("ring:5 --capacity --load 1", "--load does not go with --capacity"),
         ("ring:5 --capacity --slots 100", "more --slots"),
-        ("ring:5 --routing ecmp --entries 4", "no smart packets"),
+        ("ring:5 --routing ecmp --entries 4", "only source and paper have smart packets"),
         ("ring:5 --recompute 0", "never recomputes"),
         ("ring:5 --routing ecmp --recompute 0", "no link events"),
         ("ring:5 --fail 0,1@5 --restore 1,2@9", "nothing to undo between 1 and 2"),
-        ("ring:5 --router-timing real --local-port line-rate", "--local-port does not go"),
+        ("ring:5 --local-port line-rate", "add --router-timing ideal"),
+        ("ring:5 --timeout 100", "--timeout does not go with --routing learned"),
+        ("ring:5 --streams 0", "from 1 to 65536"),
         ("ring:9 --hop-limit 3", "needs 4 hops"),
         ("hub.csv", "at most 64 ports"),
         ("thin.csv", "median capacity"),

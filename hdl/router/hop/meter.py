@@ -20,6 +20,7 @@ from .rules import (
     CROSSING_CYCLES,
     DELAY_HYSTERESIS_SHIFT,
     DROP_TICKS,
+    FREE_TICKS,
     LOAD_AVERAGE_SHIFT,
     LOSS_PRICE_SHIFT,
     MAX_DELAY,
@@ -113,8 +114,9 @@ class PriceMeter(wiring.Component):
 
         for_load = register(m, look_up(PRICES, load), "for_load")
         for_loss = sampled([loss[LOSS_PRICE_SHIFT:] for loss in self.losses], 1, "for_loss")
-        total = register(m, for_load + register(m, queue + for_loss, "for_the_rest"), "total")
-        new = register(m, saturate(total, SURCHARGE_BITS), "new")
+        for_the_rest = register(m, queue + for_loss - FREE_TICKS, "for_the_rest")
+        total = register(m, for_load + for_the_rest, "total")
+        new = register(m, Mux(total[-1], 0, saturate(total[:-1], SURCHARGE_BITS)), "new")
         old = sampled(self.prices, 4, "old")
         moved = has_moved(m, old, new, CHANGE_TICKS, CHANGE_SHIFT, "price")
         new = delay(m, new, HYSTERESIS_LATENCY, "new")

@@ -28,11 +28,14 @@ PRICES = tuple(
 )
 """The price of an output, by the ticks of load offered to it in a sample. It rises before a queue
 forms, which is what keeps the split of traffic steady."""
+FREE_TICKS = 64
+"""So much of every link's price is waived. The short queues of a lightly loaded link come
+and go too quickly to steer by, and passing them on would only keep the advertisements busy."""
 
 LOSS_AVERAGE_SHIFT = 6
 """A link's loss is a moving average over 2^6 packets."""
-LOSS_PRICE_SHIFT = 3
-"""A link that loses every packet costs 2^16 / 2^3 ticks more, and so one that loses 1% costs 82."""
+LOSS_PRICE_SHIFT = 2
+"""The price of loss is its share in 65,536ths over 2^2, so a link that loses 1% costs 164 more."""
 
 CHANGE_TICKS = 8
 CHANGE_SHIFT = 4

@@ -1,1 +1,1 @@
-"""The model of real routers, in which packets queue for a switch and for a system controller."""
+"""The model of a real router's switch, in which packets queue for an input and an output."""

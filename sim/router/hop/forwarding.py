@@ -14,7 +14,7 @@ def stream_hash(source: int, stream: int, router: int) -> int:
     The additions make it nonlinear. With a plain CRC, the streams that one router put on a port
     would all fall into the same few buckets of the next router.
     """
-    mixed = (_folded(source) + (_folded(source) << 7) + stream) & _HASH_MASK
+    mixed = (_folded(source) + (_folded(source) << 7) + int(stream)) & _HASH_MASK
     mixed = (mixed ^ mixed >> 7) + _folded(router) & _HASH_MASK
     mixed = mixed + (mixed << 5) & _HASH_MASK
     mixed = (mixed ^ mixed >> 9) + (_folded(router) << 8) & _HASH_MASK
@@ -26,7 +26,7 @@ def stream_hash(source: int, stream: int, router: int) -> int:
 
 @kernel
 def _folded(address: int) -> int:
-    return (address ^ address >> 16) & _HASH_MASK
+    return (int(address) ^ int(address) >> 16) & _HASH_MASK
 
 
 @kernel
@@ -35,7 +35,7 @@ def local_port(source: int, stream: int, ports: int) -> int:
 
     Reversing the bits spreads streams, or sources, that are numbered in order as evenly as can be.
     """
-    mixed, reversed_bits = _folded(source) ^ stream, 0
+    mixed, reversed_bits = _folded(source) ^ int(stream), 0
     for bit in range(8):
         reversed_bits = reversed_bits << 1 | (mixed ^ mixed >> 8) >> bit & 1
     return reversed_bits * ports >> 8

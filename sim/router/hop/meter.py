@@ -9,6 +9,7 @@ from ....hdl.router.hop.rules import (
     CROSSING_CYCLES,
     DELAY_HYSTERESIS_SHIFT,
     DROP_TICKS,
+    FREE_TICKS,
     LOAD_AVERAGE_SHIFT,
     LOSS_AVERAGE_SHIFT,
     LOSS_PRICE_SHIFT,
@@ -54,7 +55,7 @@ def take_sample(meter: Record, busy: int, drops: int, waiting: int, tick_shift: 
     meter.load += offered - (meter.load >> LOAD_AVERAGE_SHIFT)
     meter.queue += (waiting >> tick_shift) - (meter.queue >> QUEUE_AVERAGE_SHIFT)
     price = _PRICES[meter.load >> LOAD_AVERAGE_SHIFT] + meter.queue
-    price = min(price + (meter.loss_out >> LOSS_PRICE_SHIFT), _MAX_PRICE)
+    price = min(max(0, price + (meter.loss_out >> LOSS_PRICE_SHIFT) - FREE_TICKS), _MAX_PRICE)
     changed = has_changed(int(meter.price), price)
     if changed:
         meter.price = price

@@ -1,4 +1,4 @@
-"""The model of real routers. `test_net_rtl.py` sets it beside their RTL."""
+"""The model of real routers' switches and controllers. `test_net_rtl.py` has their RTL."""
 
 from dataclasses import replace
 
@@ -7,17 +7,19 @@ import pytest
 from neuroswitch.api.networks import read_network
 from neuroswitch.hdl.router import RouterParameters
 from neuroswitch.sim.net import packets, timing
-from neuroswitch.sim.net.contention import controller, switch
+from neuroswitch.sim.net.contention import switch
+from neuroswitch.sim.net.links import follow_route
 from neuroswitch.sim.net.model import simulate
 from neuroswitch.sim.net.parameters import NetParameters
 from neuroswitch.sim.net.plan import plan
 from neuroswitch.sim.net.result import summarize
 from neuroswitch.sim.net.setup import first_state_of
+from neuroswitch.sim.net.source import controller
 from neuroswitch.sim.study.files import json_text
 
 
 def real(network, **options):
-    return plan(read_network(str(network)), NetParameters(router_timing="real", **options))
+    return plan(read_network(str(network)), NetParameters(routing="source", **options))
 
 
 def result_of(scenario, compiled=False):
@@ -60,7 +62,7 @@ def test_packets_that_share_an_input_or_an_output_cross_in_turn(pairs, gaps):
     state.links["delay"] = 0
     indices = [arrive(state, packets.DUMB, *pair) for pair in pairs]
     for index in indices:
-        switch.enter_switch(state, index)
+        switch.enter_switch(state, index, follow_route(state, index), 0)
     for state.run[0].slot in range(4):
         switch.run_switches(state)
     first, second = sorted(state.packets["at"][indices])

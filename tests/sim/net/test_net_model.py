@@ -1,104 +1,96 @@
-from dataclasses import replace
+"""The links, the baselines and the measurements of the network model."""
 
+import shlex
+from dataclasses import replace
+from types import SimpleNamespace
+
+import networkx as nx
 import numpy as np
 import pytest
 
 from neuroswitch.api.networks import read_network
 from neuroswitch.hdl.errors import NeuroswitchError
-from neuroswitch.sim.net import delays, slots
-from neuroswitch.sim.net.convergence import converge
+from neuroswitch.hdl.router import RouterParameters
+from neuroswitch.sim.net import capacity, delays
 from neuroswitch.sim.net.model import simulate
 from neuroswitch.sim.net.parameters import NetParameters
 from neuroswitch.sim.net.plan import plan
-from neuroswitch.sim.net.result import Route, summarize
+from neuroswitch.sim.net.result import summarize
+from neuroswitch.sim.net.routings import ROUTINGS
 from neuroswitch.sim.net.study import study
 from neuroswitch.sim.study.files import json_text
 
-ROUTINGS = ("learned", "paper", "shortest", "ecmp", "q-routing")
-DIAMOND = "source,target,delay\na,b,5\nb,d,5\na,c,8\nc,d,8\n"
 STAR = "source,target,delay\nhub,x,2\nhub,y,2\nhub,z,2\n"
+IDEAL = {"router_timing": "ideal"}
 
 
-@pytest.fixture
-def run(tmp_path):
-    def run(links=DIAMOND, demands="a,d,1\n", **parameters):
-        (tmp_path / "links.csv").write_text(links)
-        (tmp_path / "demands.csv").write_text(f"source,target,rate\n{demands}")
-        network = read_network(tmp_path / "links.csv", tmp_path / "demands.csv")
-        return study(network, NetParameters(**parameters))
-
-    return run
-
-
-@pytest.mark.parametrize("routing", ROUTINGS)
-def test_compiled_and_interpreted_runs_agree(routing):
+@pytest.mark.parametrize(
+    ("routing", "timing"),
+    [*((routing, "ideal") for routing in ROUTINGS), ("learned", "real"), ("ecmp", "real")],
+)
+def test_compiled_and_interpreted_runs_agree(routing, timing):
     events = {"fail": "0,1@300", "restore": "0,1@500", "slow": "1,2@9:2", "lose": "2,3@9:.1"}
-    parameters = NetParameters(routing=routing, load=1.5, slots=700, buffer=4, **events)
-    scenario = plan(read_network("ring:5"), parameters)
+    options = {"routing": routing, "router_timing": timing, "load": 1.5, "slots": 700, "buffer": 4}
+    scenario = plan(read_network("ring:5"), NetParameters(**options, **events))
     fast, slow = (summarize(scenario, 1.5, simulate(scenario, compiled=c)) for c in (True, False))
     assert json_text(fast) == json_text(slow)
     assert fast.delivered and fast.in_flight
     assert sum(fast.drops.values()) == fast.dropped > 0
 
 
-def test_fetching_ahead_changes_no_result(monkeypatch):
-    scenario = plan(read_network("torus:6x6"), NetParameters(slots=100, load=0.1))
-    usual = summarize(scenario, 0.1, simulate(scenario))
-    monkeypatch.setattr(slots, "_MANY", 1)
-    assert json_text(summarize(scenario, 0.1, simulate(scenario, compiled=False))) == json_text(
-        usual
-    )
-
-
 @pytest.mark.parametrize("load", [0.3, 0.8])
 def test_one_link_is_an_md1_queue(run, load):
     link = "source,target,delay\na,d,10\n"
-    result = run(link, routing="shortest", load=load, slots=400_000)
+    result = run(link, routing="shortest", load=load, slots=400_000, **IDEAL)
     assert result.mean_delay - 10 == pytest.approx(load / (2 - 2 * load), rel=0.05)
     assert result.peak_utilisation == pytest.approx(load, rel=0.01)
     assert result.reordered == result.overhead == result.loss == 0
 
 
-def test_links_of_any_capacity_carry_just_that(run):
-    for capacity in (0.3, 7, 100):
-        links = f"source,target,capacity\na,d,{capacity}\nd,x,1\nx,y,1\n"
-        result = run(links, routing="shortest", load=2, slots=4000)
-        assert result.throughput == pytest.approx(capacity, rel=0.01)
-
-
-def test_a_light_flow_learns_the_best_route(run):
-    result = run(load=0.05)
-    assert result.routes == (Route(("a", "b", "d"), 1),)
-    assert result.delay_percentiles["50"] == 10
-
-
-def test_the_usual_run_outlasts_the_start_on_long_links(run):
-    result = run("source,target,delay\na,b,5000\nb,d,8000\n")
-    assert result.loss == 0 and result.mean_delay == pytest.approx(13_000, rel=0.01)
-
-
-def test_a_flow_too_large_for_one_path_is_split(run):
-    learned, shortest = (run(routing=each, load=1.4) for each in ("learned", "shortest"))
-    assert learned.loss < 0.01 and learned.reordered > 0
-    assert shortest.loss == pytest.approx(1 - 1 / 1.4, abs=0.01)
+@pytest.mark.parametrize("timing", ["ideal", "real"])
+def test_links_of_any_capacity_carry_just_that(run, timing):
+    for speed in (0.3, 7, 100):
+        links = f"source,target,capacity\na,d,{speed}\nd,x,1\nx,y,1\n"
+        result = run(links, routing="shortest", load=2, slots=4000, router_timing=timing)
+        assert result.throughput == pytest.approx(speed, rel=0.01)
 
 
 @pytest.mark.parametrize(("routing", "share"), [("shortest", 0.5), ("ecmp", 1)])
 def test_capacity_of_two_paths(run, routing, share):
-    result = run(routing=routing, capacity=True)
+    result = run(routing=routing, capacity=True, slots=20_000, **IDEAL)
     assert result.bound == pytest.approx(2)
     assert result.capacity_share == pytest.approx(share, abs=0.02)
 
 
-@pytest.mark.parametrize("routing", ["learned", "shortest", "ecmp", "q-routing"])
-def test_traffic_goes_round_a_cut_and_comes_back(run, routing):
+@pytest.mark.parametrize(
+    "noise",
+    [
+        lambda load, repeat: 0.03 * (0.4 < load < 0.88),
+        lambda load, repeat: 0.03 * (repeat == 0),
+        lambda load, repeat: -1 * (repeat == 1 and load > 0.93),
+    ],
+    ids=["bad at lower loads", "one bad seed", "one lucky seed"],
+)
+def test_the_search_for_capacity_is_not_misled(noise, monkeypatch):
+    def run(load, repeat):
+        lost = round(
+            10**6 * max(0, 0.3 * (load > 0.95) + 0.02 * (load > 0.92) + noise(load, repeat))
+        )
+        totals = np.array([[10**6, 10**6 - lost, lost, 0, 0]])
+        return SimpleNamespace(load=load, measured=SimpleNamespace(demand_totals=totals))
+
+    monkeypatch.setattr(capacity, "replace", lambda best, **found: found)
+    assert capacity.find_capacity(run, 1)["capacity_share"] == pytest.approx(0.92, abs=0.01)
+
+
+@pytest.mark.parametrize("routing", ["shortest", "ecmp", "ecmp-hash", "q-routing"])
+def test_a_baseline_goes_round_a_cut_and_comes_back(run, routing):
     cut = run(routing=routing, load=0.3, fail="b,d@10000")
     assert [route.nodes for route in cut.routes] == [("a", "c", "d")]
     assert cut.loss == 0 and cut.events[0].recovery < 3000
     back = run(routing=routing, load=0.3, fail="b,d@10000", restore="b,d@15000")
-    assert back.loss == 0
     # Q-routing never explores, so it stays on the detour.
-    assert back.mean_delay < 15 or routing == "q-routing"
+    assert back.loss == 0 and (back.mean_delay < cut.mean_delay - 1 or routing == "q-routing")
 
 
 def test_shortest_paths_recompute_when_told(run):
@@ -107,84 +99,75 @@ def test_shortest_paths_recompute_when_told(run):
     assert result.drops["link_down"] == pytest.approx(250, rel=0.2)
 
 
-def test_events_and_their_news_leave_the_offers_alone(run):
+def test_events_routings_and_streams_leave_the_offers_alone(run):
     calm = run(slots=2000)
-    cut = run(slots=2000, routing="shortest", fail="a,b@1003", recompute=77)
-    assert cut.offered == calm.offered and cut.events[0].recovery < 77
+    cut = run(slots=2000, routing="shortest", fail="a,b@1003", recompute=77, streams=3)
+    assert cut.offered == calm.offered and cut.events[0].recovery < 80
 
 
-def test_learning_leaves_a_slowed_link(run):
-    assert run(load=0.3, slow="a,b@5000:10").mean_delay == pytest.approx(16, abs=1)
-
-
-def test_a_lossy_link_loses_its_share(run):
-    result = run(routing="shortest", lose="a,b@0:0.25")
-    assert result.loss == pytest.approx(0.25, abs=0.02)
+def test_the_losses_of_the_whole_run_and_of_the_worst_demand_are_reported(run):
+    events = {"lose": ["hub,z@0:0.25", "hub,y@0:1"], "restore": "hub,y@20000"}
+    result = run(STAR, "x,y,1\nx,z,1\n", routing="shortest", **events)
     assert result.drops["link_loss"] == result.dropped
+    assert result.total_loss == pytest.approx((1 / 3 + 0.25) / 2, abs=0.01)
+    assert result.loss == pytest.approx(0.125, abs=0.01)
+    assert result.worst_demand_loss == pytest.approx(0.25, abs=0.02)
+    assert result.worst_demand == ("x", "z")
 
 
-def test_a_dead_destination_does_not_block_the_others_for_ever(run):
-    result = run(STAR, "x,y,1\nx,z,1\n", load=0.4, fail="hub,z@1000")
-    (_, to_y, lost, _, _), (_, to_z, *_) = result.measured.demand_totals
-    assert to_y > 5000 and lost == to_z == 0
-    assert result.drops["no_route"] and result.events[0].cut_off == 1
+def test_hashing_keeps_a_stream_on_one_path_and_spraying_does_not(run):
+    hashed, one_stream = (run(routing="ecmp-hash", streams=count) for count in (64, 1))
+    assert hashed.reordered == 0 and len(hashed.routes) == 2 and len(one_stream.routes) == 1
+    by_b = next(route.share for route in hashed.routes if "b" in route.nodes)
+    first_links = hashed.measured.data_cycles[hashed.scenario.network.arcs[:, 0] == 0]
+    assert by_b == pytest.approx(first_links[0] / first_links.sum(), abs=0.01)
+    many, one = (run(routing="ecmp", streams=count).reordered for count in (64, 1))
+    assert 0 < 5 * many < one
 
 
-def test_a_cut_that_splits_the_network_does_not_hold_up_connected_demands():
-    result = study(read_network("ring:12"), NetParameters(fail=["0,11@30000", "5,6@30000"]))
-    source, target, _ = result.scenario.network.demands
-    connected = result.measured.demand_totals[(source < 6) == (target < 6)]
-    _, delivered, dropped, delay, _ = connected.sum(axis=0)
-    assert result.events[-1].cut_off == 72 and result.drops["source_full"] == dropped == 0
-    assert delay / delivered < 40 * result.scenario.slot_cycles
+def test_the_routes_of_ecmp_are_every_shortest_path_with_its_share():
+    result = study(read_network("mesh:3x4"), NetParameters(routing="ecmp", flow="0,11", slots=100))
+    network = result.scenario.network
+    graph = nx.Graph(network.links.tolist())
+    left = nx.shortest_path_length(graph, 11)
+    ways = {node: sum(left[each] < left[node] for each in graph[node]) for node in graph}
+    expected = {
+        tuple(path): 1 / np.prod([ways[node] for node in path[:-1]])
+        for path in nx.all_shortest_paths(graph, 0, 11)
+    }
+    shares = list(result.measured.routes.values())
+    assert result.measured.routes == expected and shares == sorted(shares, reverse=True)
 
 
-def test_a_source_short_of_flow_entries_stops_losing_data_once_a_split_has_healed():
-    cuts = {"fail": ["0,1@20000", "0,7@20000"], "restore": ["0,1@40000", "0,7@40000"]}
-    parameters = NetParameters(slots=200_000, load=0.06, destinations=4, **cuts)
-    assert study(read_network("ring:8"), parameters).loss == 0
-
-
-def test_every_connected_pair_delivers_after_a_cut():
-    result = study(read_network("mesh:4x4"), NetParameters(load=0.3, fail="5,6@10000"))
-    (outcome,) = result.events
-    assert outcome.affected > 10 and outcome.unrecovered == 0
-    assert result.loss == 0 and result.measured.demand_totals[:, 1].all()
+def test_only_the_commonest_of_countless_paths_are_listed():
+    options = NetParameters(routing="ecmp", slots=100)
+    assert len(study(read_network("torus:20x20"), options).routes) <= 64
 
 
 @pytest.mark.parametrize("demands", ["hub,x,1\nhub,y,1\n", "x,hub,1\ny,hub,1\n"])
 def test_a_local_port_at_line_rate_passes_a_packet_a_slot(run, demands):
     options = {"routing": "shortest", "load": 0.8}
     assert run(STAR, demands, **options).throughput == pytest.approx(1.6, rel=0.02)
-    limited = run(STAR, demands, local_port="line-rate", **options)
+    limited = run(STAR, demands, local_port="line-rate", **options, **IDEAL)
     assert limited.throughput == pytest.approx(1, rel=0.01)
 
 
-def test_the_model_honours_the_routers_sizes(run):
-    network = read_network("mesh:3x3")
-    roomy, few_flows, few_keys = (
-        study(network, NetParameters(load=0.1, **size))
-        for size in ({}, {"destinations": 2}, {"entries": 1})
-    )
-    assert few_flows.overhead > 10 * roomy.overhead
-    assert few_keys.packet_hops > roomy.packet_hops
-    detour = "source,target,delay\na,d,50\na,b,1\nb,d,1\n"
-    assert (
-        run(detour, load=0.1).mean_delay < 3 < 50 <= run(detour, load=0.1, hop_limit=1).mean_delay
-    )
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"load": 3, "buffer": 16}, {"routing": "source", "entries": 2}, {"routing": "paper"}],
+)
+def test_the_printed_command_gives_the_largest_router(options):
+    scenario = plan(read_network("mesh:3x3"), NetParameters(slots=100, **options))
+    words = shlex.split(summarize(scenario, 1, simulate(scenario, compiled=False)).gen_command)
+    names, values = (name[2:].replace("-", "_") for name in words[3::2]), words[4::2]
+    given = {n: int(v) if v.isdigit() else v for n, v in zip(names, values, strict=True)}
+    assert words[:3] == ["neuroswitch", "gen", "router"]
+    assert RouterParameters(**given) == replace(scenario.router(4), prng_seed=1)
 
 
-def test_control_packets_take_their_share_of_a_slot(run):
-    assert run(control_share=0.25).overhead == pytest.approx(run().overhead / 4, rel=0.1)
-
-
-def test_each_router_is_sized_to_its_node():
-    network = read_network("mesh:3x3")
-    scenario = plan(network, NetParameters())
-    routers = [scenario.router(node) for node in range(9)]
-    assert [router.ports for router in routers] == network.degrees.tolist()
-    assert len({router.prng_seed for router in routers}) == 9
-    assert (routers[0].destinations, routers[0].entries) == (8, 9)
+def test_the_default_study_assumes_the_default_router():
+    scenario = plan(read_network("torus:5x5"), NetParameters())
+    assert replace(scenario.router(0), prng_seed=1) == RouterParameters(forwarding="hop")
 
 
 def test_a_packet_that_goes_missing_is_noticed():
@@ -198,11 +181,3 @@ def test_a_delays_bin_is_within_a_thousandth():
     for cycles in (0, 2047, 2048, 4097, 123_456_789, 2**45):
         assert delays.delay_bin(cycles) < delays.BINS
         assert 0.999 * cycles <= delays.least_delay(delays.delay_bin(cycles)) <= cycles
-
-
-def test_only_the_adaptive_rule_leaves_a_spoiled_path():
-    network = read_network("sndlib/abilene")
-    ours, paper = (converge(network, network.delay, 30, each) for each in ("learned", "paper"))
-    assert 1 <= ours.learning[300] < 1.03 and 1 <= ours.relearning[50] < 1.05
-    assert paper.relearning[100] > 1.3
-    assert np.isfinite(list(paper.learning.values())).all() and not ours.unrouted

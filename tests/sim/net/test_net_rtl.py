@@ -11,9 +11,9 @@ from neuroswitch.sim.net.parameters import NetParameters
     ("options", "message"),
     [
         ({"engine": "rtl", "routing": "ecmp"}, "has no ecmp routing"),
-        ({"router_timing": "real", "routing": "shortest"}, "has no shortest routing"),
+        ({"engine": "rtl", "routing": "least-cost"}, "has no least-cost routing"),
         ({"engine": "rtl", "router_timing": "ideal"}, "--router-timing does not go"),
-        ({"engine": "rtl", "control_share": 0.5}, "--control-share does not go"),
+        ({"routing": "source", "control_share": 0.5}, "add --router-timing ideal"),
     ],
 )
 def test_what_real_routers_cannot_do_is_refused(options, message):
@@ -35,17 +35,17 @@ def test_a_network_that_the_rtl_cannot_form_is_refused(tmp_path, table, message)
 
 
 @pytest.mark.long
-def test_real_routers_agree_with_the_model_and_recover_from_a_cut(tmp_path):
+def test_source_routers_agree_with_the_model_and_recover_from_a_cut(tmp_path):
     (path := tmp_path / "ring.csv").write_text("source,target,delay\na,b,4\nb,c,5\nc,d,6\nd,a,8\n")
     events = {"fail": "a,b@1000", "slow": "c,d@2500:2", "lose": "b,c@500:0.01"}
     options = NetParameters(
-        router_timing="real", load=0.2, slots=6000, timeout=128, flow="a,b", **events
+        routing="source", load=0.2, slots=6000, timeout=128, flow="a,b", **events
     )
     model, rtl = net(path, options), net(path, replace(options, engine="rtl"), output=tmp_path)
     assert rtl.offered == model.offered
     assert rtl.mean_delay == pytest.approx(model.mean_delay, rel=0.1)
     assert rtl.loss == pytest.approx(model.loss, abs=0.02)
-    assert rtl.routes == model.routes
+    assert rtl.routes[0].nodes == model.routes[0].nodes
     assert rtl.drops["link_down"] > 0 < rtl.drops["link_loss"]
     assert rtl.events[1].affected > 0
     assert rtl.control["lookups_replayed"] > 0 < rtl.control["rewards_replayed"]

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..kernels import kernel
-from ..router.records import NONE, Record, Records
-from ..router.source import transit
-from ..router.source.agent import offer_route, refresh
-from ..spp.table import apply_reward, look_up
-from .links import DATA, input_port
-from .packets import ACK, drop, release
-from .state import EXPIRED, FINE_BITS, State
-from .tables import key_of, table_of
+from ...kernels import kernel
+from ...router.records import NONE, Record, Records
+from ...router.source import transit
+from ...router.source.agent import offer_route, refresh
+from ...spp.table import apply_reward, look_up
+from ..links import DATA, input_port
+from ..packets import ACK, drop, release
+from ..state import EXPIRED, FINE_BITS, State
+from ..tables import key_of, table_of
 
 
 @kernel

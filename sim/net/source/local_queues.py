@@ -1,41 +1,26 @@
 """Where data enters the model: each node's local queue, and the agent at its head."""
 
-from ..kernels import Integers, kernel
-from ..router.records import NONE, Record
-from ..router.source import agent
+from ...kernels import kernel
+from ...router.records import NONE, Record
+from ...router.source import agent
+from ..links import beats_of, schedule
+from ..packets import SMART, count_loss, new_data, new_packet
+from ..state import NO_ROUTE, Offers, State
+from ..waiting import take_head, wait_at_source
 from .control import visit
-from .links import beats_of, schedule
-from .packets import DUMB, SMART, count_loss, new_packet
-from .state import LEARNED, NO_ROUTE, SOURCE_FULL, State
 
 _PACKETS_AT_ONCE = 3
 """Data, a smart packet and a guided one."""
 
 
 @kernel
-def take_offers(state: State, slots: Integers, demands: Integers, used: int) -> int:
-    """Those of this slot, from number `used` on. Returns how many have then been used."""
-    slot = state.run[0].slot
-    while used < len(slots) and slots[used] == slot:
-        _offer(state, demands[used], slot * state.settings[0].slot_cycles)
+def take_offers(state: State, offers: Offers, used: int) -> int:
+    """Queue this slot's offers, from number `used` on, and return how many have then been used."""
+    while used < len(offers.slot) and offers.slot[used] == state.run[0].slot:
+        state.demands[offers.demand[used]].offered += 1
+        wait_at_source(state, offers.demand[used], offers.stream[used])
         used += 1
     return used
-
-
-@kernel
-def _offer(state: State, demand_index: int, now: int) -> None:
-    demand, room = state.demands[demand_index], state.local_queues.shape[1]
-    node = state.nodes[demand.source]
-    demand.offered += 1
-    if node.waiting == room:
-        count_loss(state, demand_index, SOURCE_FULL, now)
-        return
-    last = state.local_queues[demand.source, (node.first_waiting + node.waiting) % room]
-    last.demand, last.born, last.sequence = demand_index, now, demand.offered
-    if not node.waiting:
-        state.busy_nodes[state.run[0].busy_nodes] = demand.source
-        state.run[0].busy_nodes += 1
-    node.waiting += 1
 
 
 @kernel
@@ -59,10 +44,7 @@ def serve_sources(state: State) -> bool:
                 break
             node.sends_at = max(node.sends_at, now + state.settings[0].local_cycles)
             node.held_since = NONE
-            node.waiting -= 1
-            node.first_waiting = node.first_waiting + 1 if node.waiting else 0
-            if node.first_waiting == len(queue):
-                node.first_waiting = 0
+            take_head(node, len(queue))
         if node.waiting:
             place += 1
         else:
@@ -74,25 +56,21 @@ def serve_sources(state: State) -> bool:
 @kernel
 def _serve(state: State, node: Record, head: Record, now: int) -> bool:
     """Returns whether the packet at the head of the local queue has left it."""
-    slot = NONE
-    if state.settings[0].method == LEARNED:
-        flow_index = _claim_flow(state, node, head.demand, now)
-        slot = _consult_agent(state, node, flow_index, now)
-        if slot == NONE:
-            flow = state.flows[flow_index]
-            if flow.given_up:
-                count_loss(state, head.demand, NO_ROUTE, now)
-            else:
-                node.looks_at = agent.next_look(node, flow, state.settings[0].timeout_cycles)
-            return flow.given_up > 0
-        if not state.links[node.first_link + state.routes[flow_index, slot, 0]].up:
-            agent.lose_route(state.flows[flow_index], state.costs[flow_index], slot, now)
-            node.held_since = NONE
-            return False
-    index = new_packet(state, DUMB, head.demand, now)
-    state.packets[index].born, state.packets[index].sequence = head.born, head.sequence
-    if slot != NONE:
-        _copy_route(state, index, slot)
+    flow_index = _claim_flow(state, node, head.demand, now)
+    slot = _consult_agent(state, node, flow_index, now)
+    if slot == NONE:
+        flow = state.flows[flow_index]
+        if flow.given_up:
+            count_loss(state, head.demand, NO_ROUTE, now)
+        else:
+            node.looks_at = agent.next_look(node, flow, state.settings[0].timeout_cycles)
+        return flow.given_up > 0
+    if not state.links[node.first_link + state.routes[flow_index, slot, 0]].up:
+        agent.lose_route(state.flows[flow_index], state.costs[flow_index], slot, now)
+        node.held_since = NONE
+        return False
+    index = new_data(state, head.demand, head.stream, head.born, head.sequence)
+    _copy_route(state, index, slot)
     packet, settings = state.packets[index], state.settings[0]
     if settings.payload:
         # The switch stores the whole packet before it sends any.

@@ -1,21 +1,24 @@
-"""The main loop. It stands apart from that of ideal routers, so that each compiles sooner."""
+"""The main loop of source routers whose switches and controllers are contended.
 
-from ...kernels import Integers, kernel
-from ..links import let_in
+It stands apart from the loop of ideal routers, so that each compiles sooner.
+"""
+
+from ...kernels import kernel
+from ..contention.outputs import run_outputs
+from ..contention.switch import enter_switch, run_switches
+from ..links import follow_route, let_in
 from ..packets import DUMB, pop
-from ..source import serve_sources, take_offers
-from ..state import State
+from ..state import Offers, State
 from .controller import run_controllers, wait_for_controller
-from .outputs import run_outputs
-from .switch import enter_switch, run_switches
+from .local_queues import serve_sources, take_offers
 
 
 @kernel
-def advance_contended(state: State, until: int, slots: Integers, demands: Integers) -> int:
+def advance_contended(state: State, until: int, offers: Offers) -> int:
     """As `advance`."""
     run, used = state.run[0], 0
     while run.slot < until:
-        used = take_offers(state, slots, demands, used)
+        used = take_offers(state, offers, used)
         if not serve_sources(state):
             return used
         arrivals = state.wheel[run.slot & len(state.wheel) - 1]
@@ -24,7 +27,7 @@ def advance_contended(state: State, until: int, slots: Integers, demands: Intege
             if not let_in(state, index):
                 continue
             if state.packets[index].kind == DUMB:
-                enter_switch(state, index)
+                enter_switch(state, index, follow_route(state, index), 0)
             else:
                 wait_for_controller(state, index)
         run_controllers(state)

@@ -4,12 +4,12 @@ from ....hdl.router.packet import MAP_START
 from ....hdl.router.source.mailbox import COST_LATENCY
 from ...kernels import kernel
 from ...router.records import NONE
-from ..control import links_back, take_control
 from ..instructions import lowest_bit
 from ..links import enqueue, input_port
 from ..packets import ACK, SMART, drop, pop, push
 from ..state import QUEUE_FULL, State
 from ..timing import CONTROL_EXIT, LOADING_CYCLES, TURNING_CYCLES
+from .control import links_back, take_control
 
 
 @kernel

@@ -4,13 +4,13 @@ A large network's tables and maps are many times the size of the cache, and a ho
 each of its reads in turn takes twice as long. Each step fetches what the one before points to.
 """
 
-from ..kernels import kernel
-from ..router.records import MAP_ENTRY
-from ..spp.table import set_of
-from .instructions import prefetch
-from .packets import ACK, DUMB
-from .state import LINE_BYTES, State
-from .tables import key_of, table_of
+from ...kernels import kernel
+from ...router.records import MAP_ENTRY
+from ...spp.table import set_of
+from ..instructions import prefetch
+from ..packets import ACK, DUMB
+from ..state import LINE_BYTES, State
+from ..tables import key_of, table_of
 
 _ENTRY_BYTES = MAP_ENTRY.itemsize
 _SET_BYTES = 5 * LINE_BYTES
