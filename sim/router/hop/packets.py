@@ -1,7 +1,7 @@
 """The packets of hop forwarding in Python, by the layouts that the RTL uses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ....hdl.router import packet as version_1
 from ....hdl.router.hop.packet import (
@@ -22,7 +22,7 @@ class DataPacket:
 
     source: int
     destination: int
-    payload: tuple[int, ...]
+    payload: tuple[int, ...] = field(repr=False)
     stream: int = 0
     qos: int = 0
     hops: int = 1

@@ -42,7 +42,7 @@ async def links_at_line_rate(dut: Any) -> None:
         ]
         for link, to in enumerate(destinations)
     ]
-    if not (await rig.check(*rig.may_drop_at_line_rate)).total():
+    if not (await rig.check()).total():
         for journeys in flows:
             _require_line_rate(rig, journeys, began)
 
@@ -63,7 +63,7 @@ async def local_ports_at_line_rate(dut: Any) -> None:
         flows.append(
             [rig.put(link, rig.packet(rig.address, beats, **fields)) for _ in range(count)]
         )
-    dropped = (await rig.check(*rig.may_drop_at_line_rate)).total()
+    dropped = (await rig.check()).total()
     if not dropped and beats == LINE_RATE_BEATS - HEAD_BEATS:
         for journeys in flows:
             _require_line_rate(rig, journeys, began)

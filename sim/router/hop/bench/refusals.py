@@ -78,4 +78,4 @@ async def a_flood_of_garbage(dut: Any) -> None:
     for link in rig.links:
         for to in (rig.address, *destinations):
             rig.put(link, rig.packet(to, rig.unhurried_beats))
-    await rig.check(*rig.may_drop_at_line_rate)
+    await rig.check()

@@ -104,8 +104,8 @@ class Rig(Wires):
         return min(self.router.payload_beats, self.router.switch_ports + 2)
 
     @property
-    def may_drop_at_line_rate(self) -> list[str]:
-        """The counters that rise even at an even load, if packets or queues are very short."""
+    def unavoidable_drops(self) -> list[str]:
+        """The counters that rise even under a light load, if packets or queues are very short."""
         router = self.router
         short_queue = router.queue_beats < 128 + 4 * router.switch.decision_period
         short_packets = router.payload_beats < router.switch_ports + 2
@@ -276,6 +276,8 @@ class Rig(Wires):
         Returns how many did that.
         """
         await self.drain()
-        extra = self.check_counters(len(self.scoreboard.inside), may_drop)
+        extra = self.check_counters(
+            len(self.scoreboard.inside), [*may_drop, *self.unavoidable_drops]
+        )
         self.scoreboard.inside.clear()
         return extra

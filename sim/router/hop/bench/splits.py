@@ -25,7 +25,7 @@ async def _buckets(rig: Rig, to: int) -> Integers:
     for bucket in range(BUCKETS):
         packet = rig.packet(to, source=rig.address, stream=streams[bucket])
         journeys.append(rig.put(inputs[bucket % len(inputs)], packet))
-        await rig.run(8)
+        await (rig.drain() if rig.unavoidable_drops else rig.run(8))
     await rig.check()
     return np.array([each.output for each in journeys])
 
