@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
-from amaranth.hdl import Cat, Module, Signal
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ....fpga.trace import LIMB_BITS
 from ....hdl.arithmetic import fit
 from ....hdl.router import Router, RouterParameters
 from ....hdl.streams import stream_of
@@ -61,7 +62,7 @@ class Station(wiring.Component):
             router.address.eq(self.address),
             router.link_up.eq(self.link_up),
             self.counts.eq(Cat(fit(count, _COUNT_BITS) for count in self.counters.values())),
-            self.tap.eq(self._tapped),
+            self.tap.eq(_blank_unless(self._tapped[:LIMB_BITS].any(), self._tapped)),
         ]
         for link in range(router.parameters.ports):
             arriving = _view(BEAT, getattr(self, f"arriving{link}"))
@@ -104,9 +105,20 @@ def _feed(m: Module, stream: Any, beat: Any, allowed: Any) -> None:
     ]
 
 
+def _blank_unless(shown: Value, record: Value) -> Value:
+    """Return the record, or zeros.
+
+    This also keeps registers from driving part of a port directly. CXXRTL would then need several
+    passes to settle each cycle, and would run at a third of the speed.
+    """
+    return Mux(shown, record, 0)
+
+
 def _drain(m: Module, stream: Any, port: Signal) -> Any:
-    beat = _view(BEAT, port)
+    """Show every beat of `stream` on `port`, and return the record, for its other fields."""
+    beat = _view(BEAT, Signal.like(port))
     m.d.comb += [
+        port.eq(_blank_unless(stream.valid, beat.as_value())),
         stream.ready.eq(1),
         beat.flags.eq(Cat(stream.valid, stream.valid & stream.payload.tlast)),
         beat.tdata.eq(stream.payload.tdata),
