@@ -101,6 +101,19 @@ def exceeds(a: Value, b: Value) -> Value:
     return (b - a)[-1]
 
 
+def at_least(value: Value, bound: int) -> Value:
+    """Return `value` >= `bound`, for an unsigned `value`, in plain logic.
+
+    For `>=`, Yosys builds a carry chain even against a constant, at about three times the LUTs.
+    """
+    if bound <= 0 or bound >> len(value):
+        return Const(bound <= 0)
+    reached: Value = Const(1)
+    for bit in range(len(value)):
+        reached = value[bit] & reached if bound >> bit & 1 else value[bit] | reached
+    return reached
+
+
 def fit(value: Value, width: int) -> Value:
     """An unsigned `value` cut or padded to `width` bits."""
     return Cat(value, Const(0, Shape(max(0, width - len(value)))))[:width]

@@ -22,10 +22,11 @@ class Backlog(wiring.Component):
     ended: Signal
     ended_queue: Signal
     new_tail: Signal
-    queue: Signal
+    read_queue: Signal
     tail: Signal
     drained: Signal
     sent: Signal
+    sent_queue: Signal
     head: Signal
     arrived: Signal
     waiting: Signal
@@ -39,10 +40,11 @@ class Backlog(wiring.Component):
                 "ended": In(1),
                 "ended_queue": In(parameters.queue_bits),
                 "new_tail": In(parameters.position_bits),
-                "queue": In(parameters.queue_bits),
+                "read_queue": In(parameters.queue_bits),
                 "tail": Out(parameters.position_bits),
                 "drained": In(1),
                 "sent": In(1),
+                "sent_queue": In(parameters.queue_bits),
                 "head": In(parameters.position_bits),
                 "arrived": Out(parameters.queues),
                 "waiting": Out(parameters.queues),
@@ -56,19 +58,20 @@ class Backlog(wiring.Component):
         parameters, depth = self.parameters, 1 << self.parameters.queue_bits
         tails = SmallRam(m, parameters.position_bits, depth, "tails")
         tails.write(self.ended_queue, self.new_tail, self.ended)
-        m.d.comb += self.tail.eq(register(m, tails.read(self.queue), "read_tail"))
+        m.d.comb += self.tail.eq(register(m, tails.read(self.read_queue), "read_tail"))
 
         # A frame that the reader just missed sets its flag as `drained` clears it, and wins. One
         # that the reader saw has set it by then. So this delay is exact.
         joined = Mux(self.ended, one_hot(self.ended_queue, parameters.queues), 0)
-        emptied = Mux(self.drained, one_hot(self.queue, parameters.queues), 0)
+        drained_queue = register(m, self.sent_queue, "drained_queue")
+        emptied = Mux(self.drained, one_hot(drained_queue, parameters.queues), 0)
         m.d.comb += self.arrived.eq(delay_flag(m, joined, 3, "joined"))
         m.d.sync += self.waiting.eq(self.waiting & ~emptied | self.arrived)
 
         heads, used = SmallRam(m, parameters.page_bits, depth, "heads"), Signal(parameters.queues)
-        heads.write(self.queue, self.head[OFFSET_BITS:], self.sent)
+        heads.write(self.sent_queue, self.head[OFFSET_BITS:], self.sent)
         with m.If(self.sent):
-            m.d.sync += used.eq(used | one_hot(self.queue, parameters.queues))
+            m.d.sync += used.eq(used | one_hot(self.sent_queue, parameters.queues))
         turn = Signal(parameters.queue_bits)
         m.d.sync += turn.eq(turn + 1)
         ends = stage(

@@ -63,7 +63,7 @@ class FrameScheduler(Scheduler):
             asked = latch(m, others[i] & ~taken[i] & (owed[i] | ~promised[i]), asking, f"asked_{i}")
             granted, queue = self._ask(m, i, asked, owed[i], asking)
             m.d.comb += [
-                control.start.eq(~control.busy & (reserved[i] & usable[i] & ~in_use[i]).any()),
+                control.start.eq(control.ready & (reserved[i] & usable[i] & ~in_use[i]).any()),
                 control.queue.eq(latch(m, queue, granted, f"queue_{i}")),
             ]
             stop = reserved[i].any() | (current[i] & wanted_back[i]).any()

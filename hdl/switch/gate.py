@@ -6,6 +6,7 @@ from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ..arithmetic import at_least
 from ..pipeline import delay_flag, named, register
 from ..streams import Stream, stream_of
 from .parameters import SwitchParameters
@@ -60,7 +61,7 @@ class FrameGate(wiring.Component):
         count = Signal(range(parameters.max_frame_beats), reset_less=True)
         priority = beat.tuser[-1] if parameters.classes > 1 else Cat()
         queue = named(m, Cat(priority, beat.tdest[: parameters.port_bits]), "wanted")
-        misaddressed = first & (beat.tdest >= parameters.ports)
+        misaddressed = first & at_least(beat.tdest, parameters.ports)
         refused = first & ~misaddressed & ~self.admits.bit_select(queue, 1) & parameters.drops
         oversize = at_limit & ~beat.tlast & ~discarding
         drop = named(m, discarding | misaddressed | refused | oversize, "drop")

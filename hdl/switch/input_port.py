@@ -6,13 +6,14 @@ from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..arithmetic import at_least, exceeds
 from ..pipeline import delay_flag, register
 from ..ram import Ram
 from ..streams import Stream, stream_of
 from .backlog import Backlog
 from .gate import FrameGate
 from .page_pool import FETCHED_AHEAD, PagePool
-from .parameters import LONG_BEATS, OFFSET_BITS, PAGE_BEATS, SPARE_PAGES, SwitchParameters
+from .parameters import LONG_BEATS, PAGE_BEATS, SPARE_PAGES, SwitchParameters
 from .reader import QueueReader, control_signature
 from .writer import TAKE_CYCLES, QueueWriter
 
@@ -95,9 +96,9 @@ class InputPort(wiring.Component):
             reader.stop.eq(control.stop),
             reader.room.eq(self.room),
             reader.stalled.eq(self.stalled),
-            reader.waiting.eq(backlog.waiting),
             reader.tail.eq(backlog.tail),
-            backlog.queue.eq(reader.queue),
+            backlog.read_queue.eq(reader.read_queue),
+            backlog.sent_queue.eq(reader.sent_queue),
             backlog.drained.eq(reader.drained),
             backlog.sent.eq(reader.valid),
             backlog.head.eq(reader.head),
@@ -107,8 +108,9 @@ class InputPort(wiring.Component):
             control.arrived.eq(backlog.arrived),
             control.suspended.eq(reader.suspended),
             control.busy.eq(reader.busy),
+            control.ready.eq(reader.ready),
             self.valid.eq(reader.valid),
-            self.port.eq(reader.queue[self.parameters.classes - 1 :]),
+            self.port.eq(reader.sent_queue[self.parameters.classes - 1 :]),
             self.beat.eq(reader.beat),
         ]
 
@@ -116,12 +118,12 @@ class InputPort(wiring.Component):
         """The reader uses a word or a link only from some cycles after it is written."""
         parameters, writer, reader = self.parameters, self.writer, self.reader
         beats = Ram(m, parameters.beat_layout.size, parameters.buffer_beats, "beats")
-        links = Ram(m, parameters.page_bits, parameters.pages, "links")
+        links = Ram(m, parameters.link_layout.size, parameters.pages, "links")
         beats.write(writer.address, writer.word, writer.write)
-        links.write(writer.address[OFFSET_BITS:], writer.linked_page, writer.link)
+        links.write(writer.link_address, writer.link, writer.write_link)
         m.d.comb += [
             reader.beat.eq(register(m, beats.read(reader.address), "read_beat")),
-            reader.next_page.eq(register(m, links.read(reader.address[OFFSET_BITS:]), "read_link")),
+            reader.link.eq(register(m, links.read(reader.link_address), "read_link")),
         ]
 
     def _share_buffer(self, m: Module) -> None:
@@ -129,18 +131,18 @@ class InputPort(wiring.Component):
         # Half of a queue's even share of a full buffer, or enough to pay for a change of partner.
         # Under a heavy load queues grow until they are long, so any more would only add delay.
         share = max(1, parameters.pages // (2 * parameters.ports))
-        long = self.backlog.pages >= min(share, LONG_BEATS // PAGE_BEATS)
+        long = at_least(self.backlog.pages, min(share, LONG_BEATS // PAGE_BEATS))
         m.d.comb += self.control.long.eq(self._by_queue(m, long, "long"))
         if not parameters.drops:
-            m.d.sync += gate.open.eq(free >= SPARE_PAGES - FETCHED_AHEAD)
+            m.d.sync += gate.open.eq(at_least(free, SPARE_PAGES - FETCHED_AHEAD))
             return
         # A frame is admitted only if the longest would fit, and only while its queue is shorter
         # than the space left. So one congested output takes at most half of that.
         m.d.comb += gate.open.eq(1)
         needed = -(-parameters.max_frame_beats // PAGE_BEATS) + SPARE_PAGES - FETCHED_AHEAD
-        crowds = self._by_queue(m, self.backlog.pages + needed > free, "crowds")
-        fits = [free >= needed + parameters.priority_pages, free >= needed][: parameters.classes]
-        fits_now = register(m, Cat(fits), "fits").replicate(parameters.ports)
+        crowds = self._by_queue(m, exceeds(self.backlog.pages + needed, free), "crowds")
+        fits = Cat(at_least(free, needed + parameters.priority_pages), at_least(free, needed))
+        fits_now = register(m, fits[: parameters.classes], "fits").replicate(parameters.ports)
         m.d.comb += gate.admits.eq(fits_now & ~crowds)
 
     def _by_queue(self, m: Module, verdict: Value, name: str) -> Signal:

@@ -34,7 +34,7 @@ def _depth(m: Module, backlog: Backlog, queue: Value, name: str) -> Value:
     """It keeps its own copy of each queue's ends, in beats, and so stays off the switch's paths."""
     queue = register(m, queue, f"{name}_queue")
     tail = _latest(m, backlog.ended, backlog.ended_queue, backlog.new_tail, queue, f"{name}_tails")
-    head = _latest(m, backlog.sent, backlog.queue, backlog.head, queue, f"{name}_heads")
+    head = _latest(m, backlog.sent, backlog.sent_queue, backlog.head, queue, f"{name}_heads")
     ends = stage(m, name, tail=tail, head=head)
     return register(m, (ends.tail - ends.head)[: len(tail)], name)
 

@@ -8,13 +8,19 @@ from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from ..arithmetic import at_least
 from ..streams import Stream, stream_of
-from .parameters import SwitchParameters
+from .parameters import CLOSING_BEATS, SwitchParameters
+
+_READ_CYCLES = 4
+"""`room` and the reader's copy of it take a cycle each, and the RAM takes two."""
 
 
 class OutputPort(wiring.Component):
-    """`room` is high while all that could then be on its way would fit.
+    """Buffers the beats that have crossed the fabric until the receiver takes them.
 
+    `room` is high while every beat that could then be on its way would fit, including the last
+    beats of a released connection, which are sent without regard to it.
     `stalled` says that there has been no room for `stall_cycles` cycles.
     """
 
@@ -45,7 +51,7 @@ class OutputPort(wiring.Component):
             on_the_way = 3 * parameters.max_frame_beats
             depth = 1 << ceil_log2(on_the_way + parameters.max_frame_beats + 2)
         else:
-            on_the_way, depth = parameters.fabric_latency + 6, 16
+            on_the_way, depth = _READ_CYCLES + parameters.fabric_latency + CLOSING_BEATS, 16
         width = parameters.beat_layout.size
         m.submodules.fifo = fifo = SyncFIFOBuffered(width=width + len(self.source), depth=depth + 1)
         m.d.comb += [
@@ -63,8 +69,12 @@ class OutputPort(wiring.Component):
 
         full_for = Signal(range(parameters.stall_cycles))
         timed_out = full_for == parameters.stall_cycles - 1
+        # Counting the beat that is being written lets `room` fall a cycle sooner than it would
+        # from the level alone, and yet rise in time to keep a draining FIFO from running dry.
+        limit = fifo.depth - on_the_way
+        full = Mux(self.valid, at_least(fifo.level, limit), at_least(fifo.level, limit + 1))
         m.d.sync += [
-            self.room.eq(fifo.level <= depth - on_the_way),
+            self.room.eq(~full),
             full_for.eq(Mux(self.room, 0, full_for + 1)),
             self.stalled.eq(~self.room & (self.stalled | timed_out)),
         ]

@@ -18,6 +18,8 @@ PAGE_BEATS = 1 << OFFSET_BITS
 """Queues are linked lists of pages, and frames are packed into them end to end."""
 LONG_BEATS = 128
 """A queue with so many keeps its connection, which spares the cycles of a change of partner."""
+CLOSING_BEATS = 3
+"""A connection is released so many beats early, which is how long the next one takes to start."""
 CHANGE_CYCLES = 6
 """The most that starting and ending a read take."""
 SPARE_PAGES = 10
@@ -186,6 +188,15 @@ class SwitchParameters(WithRegisters):
     @property
     def beat_layout(self) -> StructLayout:
         return StructLayout(self.beat_fields)
+
+    @property
+    def link_layout(self) -> StructLayout:
+        """What is stored of each full page: the next `page`, and where a frame ends in that.
+
+        If `marked`, the frame that holds this page's last beat ends just before offset `end` of
+        the next page. The reader thus learns of an end some beats before it gets there.
+        """
+        return StructLayout({"page": self.page_bits, "end": OFFSET_BITS, "marked": 1})
 
     @property
     def input_layout(self) -> StructLayout:

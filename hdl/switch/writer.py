@@ -20,6 +20,9 @@ class QueueWriter(wiring.Component):
     A queue always owns the page that its next beat will go in; at first, the page of its own
     number. The beat that fills a page takes and links the next. A queue's tail moves only with a
     frame's last beat, so an aborted frame leaves no trace. `ended` comes once the frame is in RAM.
+
+    A frame's last beat writes the link of the last page that the frame filled once more, with a
+    mark that tells the reader where the frame ends.
     """
 
     valid: Signal
@@ -33,8 +36,9 @@ class QueueWriter(wiring.Component):
     write: Signal
     address: Signal
     word: Any
-    link: Signal
-    linked_page: Signal
+    write_link: Signal
+    link_address: Signal
+    link: Any
     ended: Signal
     ended_queue: Signal
     tail: Signal
@@ -54,8 +58,9 @@ class QueueWriter(wiring.Component):
                 "write": Out(1),
                 "address": Out(parameters.position_bits),
                 "word": Out(parameters.beat_layout),
-                "link": Out(1),
-                "linked_page": Out(parameters.page_bits),
+                "write_link": Out(1),
+                "link_address": Out(parameters.page_bits),
+                "link": Out(parameters.link_layout),
                 "ended": Out(1),
                 "ended_queue": Out(parameters.queue_bits),
                 "tail": Out(parameters.position_bits),
@@ -91,17 +96,26 @@ class QueueWriter(wiring.Component):
         page = Mux(now.first, Mux(now.unused, now.queue, pages.read(now.queue)), open_page)
         next_page = named(m, Mux(self.take, self.new_page, page), "next_page")
         pages.write(now.queue, next_page, ends)
+        # This says whether the frame has filled a page, whose link is then its own to mark.
+        has_link = Signal(reset_less=True)
+        keeps_link = named(m, self.take | has_link & ~now.first, "keeps_link")
+        with m.If(valid):
+            m.d.sync += has_link.eq(keeps_link)
+        written_to = register(m, following, "written_to")
         m.d.comb += [
             open_page.eq(latch(m, next_page, valid, "last_page")),
             self.address.eq(register(m, Cat(now.offset, page), "at")),
             self.word.eq(delay(m, self.beat, 3, "beat")),
-            self.linked_page.eq(open_page),
+            self.link_address.eq(latch(m, page, self.take, "filled_page")),
+            self.link.page.eq(open_page),
+            self.link.end.eq(written_to[:OFFSET_BITS]),
+            self.link.marked.eq(self.commit),
             self.ended_queue.eq(delay(m, now.queue, 2, "ended_queue")),
-            self.tail.eq(delay(m, following, 2, "tail")),
+            self.tail.eq(register(m, written_to, "tail")),
         ]
         m.d.sync += [
             self.write.eq(valid),
-            self.link.eq(self.take),
+            self.write_link.eq(self.take | ends & keeps_link),
             self.commit.eq(ends),
             self.ended.eq(self.commit),
         ]

@@ -6,7 +6,7 @@ import pytest
 from amaranth.hdl import Module, Signal, signed
 from amaranth.sim import Simulator
 
-from neuroswitch.hdl.arithmetic import Term, divide, multiply, multiply_latency
+from neuroswitch.hdl.arithmetic import Term, at_least, divide, multiply, multiply_latency
 from neuroswitch.hdl.counters import COUNT_LATENCY, count_events
 from neuroswitch.hdl.pipeline import delay
 
@@ -36,6 +36,14 @@ def test_multiply_and_add(factor_bits):
     rows = list(product(range(-8, 8), range(2**factor_bits), range(4)))
     seen = stream_through(m, [a, b, c], rows, result, multiply_latency(factor_bits, 1))
     assert seen == [a * b + 4 * c for a, b, c in rows]
+
+
+@pytest.mark.parametrize("bound", range(-1, 18))
+def test_at_least(bound):
+    m, a = Module(), Signal(4)
+    reached = delay(m, at_least(a, bound), 1, "reached")
+    rows = [(a,) for a in range(16)]
+    assert stream_through(m, [a], rows, reached, 1) == [a >= bound for (a,) in rows]
 
 
 def test_divide():

@@ -7,6 +7,7 @@ from neuroswitch.hdl.pipeline import delay_flag, register
 from neuroswitch.hdl.switch import SwitchParameters
 from neuroswitch.hdl.switch.gate import FrameGate
 from neuroswitch.hdl.switch.output_port import OutputPort
+from neuroswitch.hdl.switch.parameters import CLOSING_BEATS
 from tests.formal import held_while_stalled, holds, is_inductive
 
 SMALLEST = SwitchParameters(ports=2, data_bits=8, buffer_beats=256, max_frame_beats=5)
@@ -29,8 +30,11 @@ def test_an_output_has_room_for_what_it_invited(tmp_path):
         m.d.sync += held.eq(held + output.valid - (frames.valid & frames.ready))
         # A register at the reader, two cycles of RAM, and the fabric.
         invited = delay_flag(m, output.room, 3 + SMALLEST.fabric_latency, "invited")
+        # Any invited beat may be followed by the last beats of a released connection.
+        history = Signal(CLOSING_BEATS)
+        m.d.sync += history.eq(Cat(invited, history))
         m.d.comb += [
-            Assume(~output.valid | invited),
+            Assume(~output.valid | invited | history.any()),
             Assert(~frames.valid | held.any()),
             # No beat is lost: whatever went in is offered, whether or not ready is high.
             Assert(

@@ -68,9 +68,9 @@ def test_a_bitstream_builds(tmp_path):
         slow(
             LOSSLESS, "input_port", "gate.abort, gate.misaddressed", "gate.misaddressed, gate.abort"
         ),
-        slow(LOSSLESS, "input_port", "free >= SPARE_PAGES - FETCHED_AHEAD", "1"),
+        slow(LOSSLESS, "input_port", "at_least(free, SPARE_PAGES - FETCHED_AHEAD)", "1"),
         slow(LOSSLESS, "output_port", "tdest.eq(self._number)", "tdest.eq(0)"),
-        slow(LOSSLESS, "output_port", "depth - on_the_way", "depth - 2"),
+        slow(LOSSLESS, "output_port", "fifo.depth - on_the_way", "fifo.depth - 3"),
         slow(
             LOSSLESS,
             "writer",
@@ -78,7 +78,7 @@ def test_a_bitstream_builds(tmp_path):
             "used = Signal(parameters.queues, reset_less=True",
         ),
         slow(DROPPING, "gate", "self.refused.eq(valid & refused)", "self.refused.eq(0)"),
-        slow(LOSSLESS, "gate", "beat.tdest >= parameters.ports", "beat.tdest > parameters.ports"),
+        slow(LOSSLESS, "gate", "beat.tdest, parameters.ports", "beat.tdest, parameters.ports + 1"),
         slow(FILTERING, "gate", "beat.tlast & beat.tuser[0]", "beat.tlast & beat.tuser[1]"),
         slow(FILTERING, "gate", "valid & bad & ~drop", "valid & bad"),
         slow(FILTERING, "input_port", "abandoned, TAKE_CYCLES", "abandoned, 0"),

@@ -121,7 +121,7 @@ def test_oversize_frames_are_counted_and_leave_no_trace(switch, excess):
     beats = [limit + excess, 1, limit + excess, 1, limit, PAGE_BEATS - limit % PAGE_BEATS or 1]
     rig.senders.add(1, Frames.of(beats, [0, 0, 0, 1, 2, 2], gap=[200, 0, 0, 0, 0, 0], times=times))
     assert len(rig.drain()) == 4 * times
-    assert list(rig.scoreboard.counters.values()) == [2 * times, 0, 0]
+    assert list(rig.scoreboard.counters.values()) == [2 * times, 0, 0, 0]
 
 
 @BOTH
@@ -132,7 +132,7 @@ def test_bad_destinations_are_counted_even_when_all_inputs_have_one_at_once(swit
             rig.senders.add(port, Frames.of([1, 1, 3, 500], [target, port, target, target]))
     each = switch.ports * len(nowhere)
     assert len(rig.drain()) == each
-    assert list(rig.scoreboard.counters.values()) == [0, 3 * each, 0]
+    assert list(rig.scoreboard.counters.values()) == [0, 3 * each, 0, 0]
 
 
 def test_a_full_buffer_stalls_its_sender_and_no_page_has_leaked():
