@@ -37,11 +37,13 @@ def delay_flag(m: Module, flag: Any, cycles: int, name: str) -> Any:
     return flag
 
 
-def delay(m: Module, value: Any, cycles: int, name: str) -> Any:
-    """`value` some cycles later. A long, wide delay is a ring buffer in RAM."""
+def delay(
+    m: Module, value: Any, cycles: int, name: str, *, longest_chain: int = _LONGEST_SHIFT_REGISTER
+) -> Any:
+    """`value` some cycles later. A wide delay of over `longest_chain` is a ring buffer in RAM."""
     assert cycles >= 0
     bits = cycles * len(Value.cast(value))
-    if cycles > _LONGEST_SHIFT_REGISTER and bits >= _FEWEST_BITS_IN_RAM:
+    if cycles > longest_chain and bits >= _FEWEST_BITS_IN_RAM:
         return register(m, _ring_buffer(m, value, cycles - 1, name), name)
     for cycle in range(1, cycles + 1):
         value = register(m, value, f"{name}_{cycle}")

@@ -21,12 +21,16 @@ def word_as_beat(parameters: RouterParameters, bits: Any, last: Any = 0) -> Any:
 
 
 class LinkOutput(wiring.Component):
-    """Merges whole packets, back to back."""
+    """Merges whole packets from `hellos`, `control` and `data` onto `link`, a cycle later.
+
+    Data packets leave back to back. `offers_control` is high while `link` offers a control beat.
+    """
 
     hellos: Stream
     control: Stream
     data: Stream
     link: Stream
+    offers_control: Signal
 
     def __init__(self, parameters: RouterParameters) -> None:
         self.parameters = parameters
@@ -36,6 +40,7 @@ class LinkOutput(wiring.Component):
                 "control": In(stream_of(WORD)),
                 "data": In(stream_of(parameters.switch.output_layout)),
                 "link": Out(stream_of(parameters.link_layout)),
+                "offers_control": Out(1),
             }
         )
 
@@ -54,7 +59,7 @@ class LinkOutput(wiring.Component):
         beat = self.parameters.link_layout(select_one(turn, beats))
         m.d.comb += Cat(source.ready for source in sources).eq(turn & free.replicate(len(turn)))
         with m.If(free):
-            m.d.sync += self.link.valid.eq(moves)
+            m.d.sync += [self.link.valid.eq(moves), self.offers_control.eq(valid[1] & turn[1])]
         with m.If(moves):
             m.d.sync += [self.link.payload.eq(beat), inside.eq(~beat.tlast)]
         with m.If(moves & beat.tlast | ~moves & ~inside):

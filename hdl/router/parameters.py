@@ -67,7 +67,7 @@ FORWARDINGS = {
         stall_cycles=8,
     ),
 }
-DEFAULT_FORWARDING = "source"
+DEFAULT_FORWARDING = "hop"
 
 
 def _defaults(name: str) -> str:
@@ -331,9 +331,13 @@ class RouterParameters(WithRegisters):
 
     @property
     def timing(self) -> dict[str, int]:
-        """Of packets with a map of four hops. Forwarding is from last beat in to first beat out."""
+        """The cycle counts. `hop.schedule.Schedule` explains those of hop forwarding.
+
+        Those of source forwarding are for packets with a map of four hops, and `smart_forwarding`
+        is from last beat in to first beat out.
+        """
         if self.by_hop:
-            return {"hello_period": self.hello_cycles}
+            return self.schedule.timing | {"hello_period": self.hello_cycles}
         return {
             "smart_forwarding": 20 + self.spp.timing["lookup_latency"],
             "ack_interval": 16,

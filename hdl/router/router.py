@@ -166,7 +166,10 @@ class Router(wiring.Component):
             neighbour.heard.eq(forwarder.heard[link]),
         ]
         if parameters.by_hop:
-            m.d.sync += status.busy[link].eq(output.link.valid)
+            m.d.sync += [
+                status.busy[link].eq(output.link.valid),
+                status.advertising[link].eq(output.offers_control),
+            ]
         else:
             m.d.comb += neighbour.given_address.eq(self.neighbours[link])
         if self._file is not None:

@@ -16,8 +16,8 @@ def status_layout(parameters: RouterParameters) -> StructLayout:
     """Return the layout of the status, with the measurements that this forwarding uses.
 
     Hop forwarding has, for each link, its delay in cycles, the beats `waiting` for it, whether its
-    output is `busy`, and the packets `dropped` from its queue in this cycle. Source forwarding has
-    the `delay` and the `loss` that smart packets record.
+    output is `busy` and whether that is with `advertising`, and the packets `dropped` from its
+    queue in this cycle. Source forwarding has the `delay` and the `loss` that smart packets record.
     """
     links = parameters.ports
     if parameters.by_hop:
@@ -25,7 +25,8 @@ def status_layout(parameters: RouterParameters) -> StructLayout:
         measurements = {
             "link_delay": ArrayLayout(LINK_DELAY_BITS, links),
             "waiting": ArrayLayout(waiting_bits, links),
-            "busy": ArrayLayout(1, links),
+            "busy": links,
+            "advertising": links,
             "dropped": ArrayLayout((parameters.switch_ports + 1).bit_length(), links),
         }
     else:

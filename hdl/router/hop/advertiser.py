@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from amaranth.hdl import Module, Mux, ResetInserter, Signal, Value
+from amaranth.hdl import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ...arithmetic import saturate
-from ...pipeline import register
+from ...pipeline import latch, register
 from ...streams import Stream, stream_of
 from ..control_queue import WORD
 from ..parameters import RouterParameters
@@ -27,6 +27,8 @@ from .packet import (
 
 _ON_THEIR_WAY = 3
 """The entries that can still come after `has_room` or `has_budget` has been worked out."""
+_DEBT_BITS = 10
+"""The debt of link time stops at 2^this cycles, which only a stalled link can reach."""
 
 
 class Advertiser(wiring.Component):
@@ -37,8 +39,8 @@ class Advertiser(wiring.Component):
     allows. Its header has the `number`, `missing` and `loss` of the moment in which it leaves,
     when `advertised` is high. Nothing is sent or kept unless the link is `up`.
 
-    `has_room` allows urgent entries. `has_budget` allows routine ones, and is low until every word
-    sent has been paid for by a pulse of `credit`.
+    `has_room` allows urgent entries. `has_budget` allows routine ones, and is low until every cycle
+    with `on_link` high, in which an advertisement held the link, has had a pulse of `credit`.
 
     `reported` pulses with the `report` in each of the neighbour's advertisements. `resend` or
     `resend_urgently` pulses when that asks for all entries, and the latter as the link comes up.
@@ -49,6 +51,7 @@ class Advertiser(wiring.Component):
     entry: Any
     pass_ended: Signal
     period: Signal
+    on_link: Signal
     credit: Signal
     has_room: Signal
     has_budget: Signal
@@ -71,6 +74,7 @@ class Advertiser(wiring.Component):
                 "entry": In(formats.entry),
                 "pass_ended": In(1),
                 "period": In(1),
+                "on_link": In(1),
                 "credit": In(1),
                 "has_room": Out(1),
                 "has_budget": Out(1),
@@ -129,15 +133,24 @@ class Advertiser(wiring.Component):
         header = self._header(m)
         m.d.comb += words.payload.bits.eq(Mux(at_header, header, entry))
 
-        owed = Signal(range(2 * FIFO_WORDS))
-        spent = register(m, moves, "spent", reset=True) & ~owed[-1]
-        repaid = self.credit & owed.any()
         m.d.sync += [
-            owed.eq(owed + Mux(spent == repaid, 0, Mux(spent, 1, -1))),
             self.has_room.eq(fifo.level <= FIFO_WORDS - _ON_THEIR_WAY),
-            self.has_budget.eq(~owed.any() & ~words.valid & ~spent & ~full),
+            self.has_budget.eq(~self._in_debt(m) & ~words.valid & ~full),
         ]
         return m
+
+    def _in_debt(self, m: Module) -> Value:
+        """Return whether the link time of the latest advertisements has yet to be paid for."""
+        owed = Signal(_DEBT_BITS + 1)
+        # An empty one is free. Otherwise, on a slow link, those alone could use up the budget.
+        charged = latch(m, ~self.words.payload.last, self.advertised, "charged")
+        spent, repaid = self.on_link & charged & ~owed[-1], self.credit & owed.any()
+        step = register(m, Cat(spent ^ repaid, repaid & ~spent), "debt_step", reset=True)
+        m.d.sync += owed.eq(owed + step.as_signed())
+        # A flood of urgent entries must not silence the routine ones for long after it.
+        with m.If(self.sends & ~register(m, self.has_budget, "had_budget")):
+            m.d.sync += [owed.eq(0), step.eq(0)]
+        return owed.any() | step[0] | self.on_link | register(m, self.words.valid, "was_sending")
 
     def _paced(self, m: Module, opened: Value) -> Value:
         """Return whether the neighbour's pace allows another advertisement."""

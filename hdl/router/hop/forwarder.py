@@ -158,6 +158,7 @@ class HopForwarder(Forwarder):
             advertiser.entry.via_you.eq(announcer.via_you[link]),
             advertiser.period.eq(self.period),
             advertiser.credit.eq(credit),
+            advertiser.on_link.eq(self.status.advertising[link]),
             advertiser.number.eq(numberer.number),
             advertiser.missing.eq(meter.missing),
             advertiser.loss.eq(meter.loss_in),

@@ -14,7 +14,7 @@ from ...wta.round_robin import RoundRobin
 from ..parameters import RouterParameters
 from ..periods import every
 from .schedule import DIRECTORY_LATENCY, ENTRY_TURN_BITS
-from .stream_hash import StreamHash
+from .stream_hash import StreamHash, folded
 
 _LOCAL_HASH_BITS = 8
 
@@ -108,7 +108,7 @@ class Steering(wiring.Component):
         proposed = self.route.payload.port
         follows = self.route.valid & (one_hot(proposed, len(self.up)) & options.usable).any()
         own = delay_flag(m, answer.own, schedule.balance, "own")
-        local = self._local_port(m, hash_.mixed)
+        local = self._local_port(m, request)
         chosen = stage(
             m,
             "chosen",
@@ -144,7 +144,7 @@ class Steering(wiring.Component):
         now = stage(
             m,
             "options",
-            usable=Mux(word.balanced, usable, 0),
+            usable=Mux(word.open & word.balanced, usable, 0),
             candidates=Mux(word.open, Mux(base.any(), base, others), 0),
             feasible=word.feasible,
         )
@@ -159,13 +159,16 @@ class Steering(wiring.Component):
             feasible=now.feasible,
         )
 
-    def _local_port(self, m: Module, mixed: Value) -> Value:
+    def _local_port(self, m: Module, request: Any) -> Value:
         """Return the switch's output that delivers a stream, when the balancer's route is due."""
         parameters = self.parameters
-        share = delay(m, mixed[:_LOCAL_HASH_BITS], 1, "local_share")
+        now = stage(m, "delivering", source=request.source, stream=request.stream)
+        mixed = folded(now.source) ^ now.stream
+        share = (mixed[:_LOCAL_HASH_BITS] ^ mixed[_LOCAL_HASH_BITS:])[::-1]
+        share = delay(m, share, 1, "local_share")
         local = delay(m, (share * parameters.local_ports)[_LOCAL_HASH_BITS:], 1, "local")
         port = (local + parameters.ports)[: len(self.verdict.port)]
-        return delay(m, port, parameters.schedule.balance - 2, "local_port")
+        return delay(m, port, DIRECTORY_LATENCY + parameters.schedule.balance - 3, "local_port")
 
     def _judge(self, m: Module, valid: Value, chosen: Any) -> None:
         output = named(m, one_hot(chosen.port, len(self.congested)), "output")

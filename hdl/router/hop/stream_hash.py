@@ -41,8 +41,8 @@ class StreamHash(wiring.Component):
         def step(value: Value, name: str) -> Value:
             return register(m, fit(value, STREAM_BITS), name)
 
-        source, stream = step(_folded(self.source), "source"), step(self.stream, "stream")
-        router = step(_folded(self.router), "router")
+        source, stream = step(folded(self.source), "source"), step(self.stream, "stream")
+        router = step(folded(self.router), "router")
         mixed = step(_plus_shifted(source, source, 7) + stream, "mixed_1")
         mixed = step(_stirred(mixed, 7) + router, "mixed_2")
         mixed = step(_plus_shifted(mixed, mixed, 5), "mixed_3")
@@ -53,7 +53,8 @@ class StreamHash(wiring.Component):
         return m
 
 
-def _folded(address: Value) -> Value:
+def folded(address: Value) -> Value:
+    """Return an address of any width folded into the width of a stream."""
     return fit(address, STREAM_BITS) ^ fit(address[STREAM_BITS:], STREAM_BITS)
 
 

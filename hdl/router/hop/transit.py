@@ -14,6 +14,9 @@ from ..packet import WORD_BITS
 from ..parameters import RouterParameters
 from .packet import DATA_HEADER, HEAD_BEATS
 
+_LONGEST_CHAIN = 32
+"""Synthesis builds a ring buffer this short from LUTs, which are scarcer than flip-flops."""
+
 
 class Transit(wiring.Component):
     """Delays each data packet by the longest time that its lookup can take, and then applies it.
@@ -49,8 +52,9 @@ class Transit(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         parameters, cycles = self.parameters, self.parameters.schedule.link_delay
-        # The flags stay out of the ring buffer, so that a beat of 64 bits fills two block RAMs.
-        lanes = delay(m, Cat(self.beat.tdata, self.beat.tkeep), cycles, "lanes")
+        # The flags stay out of any ring buffer, so that a beat of 64 bits fills two block RAMs.
+        lanes = Cat(self.beat.tdata, self.beat.tkeep)
+        lanes = delay(m, lanes, cycles, "lanes", longest_chain=_LONGEST_CHAIN)
         passed, last, bad = delay_flag(m, Cat(self.passed, self.beat.tlast, self.bad), cycles, "is")
         comes_first = delay_flag(m, self.first, cycles - 1, "comes_first")
         first = delay_flag(m, comes_first, 1, "first")

@@ -80,7 +80,7 @@ def test_a_controller_takes_one_packet_at_a_time_and_keeps_room_for_acknowledgme
 
 
 def test_the_controllers_cycles_are_the_datasheets():
-    router, beats = RouterParameters(), 6
+    router, beats = RouterParameters(forwarding="source"), 6
     cycles = timing.LOADING_CYCLES + beats
     assert cycles + 1 + beats == router.timing["ack_interval"]
     cycles += timing.CONTROL_ENTRY + router.spp.timing["lookup_latency"] + timing.CONTROL_EXIT
