@@ -1,6 +1,5 @@
 """The directory, which gives each destination's address a slot in the router's tables."""
 
-import hashlib
 from typing import Any
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
@@ -9,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...arithmetic import fit, select_one
 from ...pipeline import delay, delay_flag, named, register, stage
+from ...prng import STATE_BITS, first_state
 from ...ram import Ram
 from ...wta.choosing import lowest
 from ..parameters import RouterParameters
@@ -25,12 +25,11 @@ def row_of(address: Value, table: int, row_bits: int) -> Value:
 
     The row and those other bits identify the address, so a table stores only the latter.
     """
-    tag = address[row_bits:]
-    keys = [hashlib.sha256(bytes([table, bit])).digest()[:2] for bit in range(len(tag))]
-    flips = (Mux(tag[bit], int.from_bytes(key) % 2**row_bits, 0) for bit, key in enumerate(keys))
     row = fit(address, row_bits)
-    for flip in flips:
-        row ^= flip
+    for bit in range(row_bits, len(address)):
+        # The middle bits of a cube are as good as random here, and are the same on every run.
+        key = first_state(_TABLES * bit + table) ** 3 >> STATE_BITS
+        row ^= Mux(address[bit], key % 2**row_bits, 0)
     return row
 
 

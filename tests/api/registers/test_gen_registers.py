@@ -55,10 +55,13 @@ def test_the_headers_compile_together_and_give_every_address(language, standard,
 
 
 @pytest.mark.parametrize(
-    "core", [SppParameters, BalancerParameters, SwitchParameters, RouterParameters]
+    "core",
+    [SppParameters(), BalancerParameters(), SwitchParameters()]
+    + [RouterParameters(forwarding=forwarding) for forwarding in ("hop", "source")],
+    ids=lambda core: core.register_map.tag,
 )
 def test_the_manual_has_the_descriptions_table(core):
-    table = register_table(core().register_map)
+    table = register_table(core.register_map)
     assert f"\n\n{table}\n\n" in MANUAL.read_text(encoding="utf-8"), table
 
 
