@@ -135,6 +135,15 @@ def select_one(chosen: Value, options: Sequence[Value]) -> Value:
     return words[0]
 
 
+def select_one_later(m: Module, chosen: Value, options: Sequence[Value], name: str) -> Value:
+    """Return what `select_one` would have returned a cycle ago, in a third of the LUTs.
+
+    Each option has a register of its own, whose synchronous reset does the masking.
+    """
+    masked = (Mux(chosen[i], option, 0) for i, option in enumerate(options))
+    return reduce(or_, (register(m, word, f"{name}_{i}") for i, word in enumerate(masked)))
+
+
 def look_up(table: Sequence[int], index: Value) -> Value:
     """`table[index]` in logic, and 0 past its end."""
     columns = (

@@ -28,8 +28,13 @@ def count_many(m: Module, count: Signal, events: Value, clear: Value | None = No
     It takes a cycle longer, since the events come from all over the chip.
     """
     events = register(m, events, f"{count.name}_gathered", reset=True)
-    total = count + register(m, count_ones(events), f"{count.name}_events", reset=True)
-    m.d.sync += count.eq(Mux(total[len(count) :].any(), -1, total))
+    step = register(m, count_ones(events), f"{count.name}_events", reset=True)
+    total, low = count + step, len(step)
+    overflows = total[len(count) :].any()
+    # If the sum overflows, the bits above the step's are all ones already, so they need no logic.
+    m.d.sync += count[:low].eq(Mux(overflows, -1, total))
+    with m.If(~overflows):
+        m.d.sync += count[low:].eq(total[low:])
     _clear(m, count, clear)
 
 

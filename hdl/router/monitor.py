@@ -5,7 +5,7 @@ from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 
-from ..arithmetic import Term, add_all, count_ones, saturate
+from ..arithmetic import Term, add_all, at_least, count_ones, saturate
 from ..pipeline import delay, register
 from ..switch.input_port import InputPort
 from ..switch.parameters import OFFSET_BITS
@@ -39,7 +39,7 @@ def monitor_outputs(
         own = depths[classes * port : classes * (port + 1)]
         beats = register(m, sum(own[1:], own[0][:]), f"waiting_{port}", reset=True)
         beats = beats.shift_left(OFFSET_BITS)
-        m.d.sync += status.congested[port].eq(beats >= parameters.queue_beats)
+        m.d.sync += status.congested[port].eq(at_least(beats, parameters.queue_beats))
         if port >= parameters.ports:
             continue
         refused = (each.gate.refused & (each.gate.queue[classes - 1 :] == port) for each in inputs)

@@ -8,7 +8,7 @@ from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ...arithmetic import saturate
+from ...arithmetic import at_least, exceeds, saturate
 from ...pipeline import latch, register
 from ...streams import Stream, stream_of
 from ..control_queue import WORD
@@ -112,7 +112,7 @@ class Advertiser(wiring.Component):
             overdue.eq(self.period | overdue & ~opened),
             flushing.eq(waiting & (self.pass_ended | flushing & ~opened)),
         ]
-        full = fifo.level >= MAX_ENTRIES
+        full = at_least(fifo.level, MAX_ENTRIES)
         may_start = self.up & self._paced(m, opened) & ~opened
         with m.If(~words.valid):
             m.d.sync += [
@@ -134,7 +134,7 @@ class Advertiser(wiring.Component):
         m.d.comb += words.payload.bits.eq(Mux(at_header, header, entry))
 
         m.d.sync += [
-            self.has_room.eq(fifo.level <= FIFO_WORDS - _ON_THEIR_WAY),
+            self.has_room.eq(~at_least(fifo.level, FIFO_WORDS - _ON_THEIR_WAY + 1)),
             self.has_budget.eq(~self._in_debt(m) & ~words.valid & ~full),
         ]
         return m
@@ -162,7 +162,7 @@ class Advertiser(wiring.Component):
         # The count starts from the cycles that it takes to notice one header and offer the next.
         m.d.sync += [
             since.eq(Mux(opened, 4, since + 1)),
-            paced.eq(~opened & (paced | (since[low_bits:] >= pace))),
+            paced.eq(~opened & (paced | ~exceeds(pace, since[low_bits:]))),
         ]
         return paced
 

@@ -15,7 +15,10 @@ from ..parameters import RouterParameters
 from .slots import SlotPool
 
 _TABLES = 4
-"""Of 256 random addresses, about 55 overflow the first table, 3 the second and 0.01 the third."""
+"""Of 256 random addresses, about 55 overflow the first table, 3 the second and 0.01 the third.
+
+An address that finds its row taken in every table is refused, as if there were no slot left.
+"""
 _UNSEEN = 4
 """A query reads the tables before the writes of so many earlier queries have reached them."""
 

@@ -5,6 +5,7 @@ from typing import Any
 from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 
+from ...arithmetic import at_least
 from ...balancer import Balancer
 from ...pipeline import register
 from ...registers import RegisterFile
@@ -74,7 +75,9 @@ class HopForwarder(Forwarder):
         wiring.connect(m, steering.lookup, self.balancer.lookup)
         wiring.connect(m, self.balancer.route, steering.route)
         stray_room = self.parameters.queue_beats >> STRAY_ROOM_SHIFT
-        m.d.sync += steering.crowded.eq(Cat(beats >= stray_room for beats in status.waiting))
+        m.d.sync += steering.crowded.eq(
+            Cat(at_least(beats, stray_room) for beats in status.waiting)
+        )
         m.d.comb += [
             self.balancer.link_up.eq(self.up),
             steering.address.eq(status.address),

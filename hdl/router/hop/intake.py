@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 
-from ...arithmetic import select_one
+from ...arithmetic import select_one, select_one_later
 from ...pipeline import delay, delay_flag, latch, named, register, stage
 from ...wta.round_robin import RoundRobin
 from ..parameters import RouterParameters
@@ -90,9 +90,8 @@ class EntryIntake(wiring.Component):
         served = named(m, served & self.up, "served")
         oldest = [formats.entry(fifo.r_data) for fifo in fifos]
         addresses = [*(entry.address for entry in oldest), evicted]
-        # Masking a register's input costs no logic, so each link's entry has its own register.
-        masked = [register(m, Mux(served[i], oldest[i], 0), f"entry_{i}") for i in links]
-        entry = formats.entry(register(m, _any_of(masked), "entry"))
+        taken = select_one_later(m, served, [fifo.r_data for fifo in fifos], "taken")
+        entry = formats.entry(register(m, taken, "entry"))
         m.d.comb += [
             self.query.valid.eq(served.any() | removes),
             self.query.address.eq(select_one(Cat(served, removes), addresses)),
@@ -174,7 +173,3 @@ class EntryIntake(wiring.Component):
         ]
         said = [name for name, _ in entry.shape() if name != "address"]
         m.d.sync += [write.heard[name].eq(entry[name]) for name in said]
-
-
-def _any_of(words: list[Value]) -> Value:
-    return words[0] | _any_of(words[1:]) if len(words) > 1 else words[0]

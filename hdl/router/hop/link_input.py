@@ -6,6 +6,7 @@ from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ...arithmetic import at_least
 from ...pipeline import delay_flag, latch, named, register, stage
 from ...streams import Stream, stream_of
 from .. import packet as version_1
@@ -117,7 +118,7 @@ class LinkInput(wiring.Component):
             hello=(header.version == version_1.VERSION) & (header.kind == version_1.Kind.HELLO),
             data=(header.version == VERSION) & (header.kind == Kind.DATA),
             advertisement=(header.version == VERSION) & (header.kind == Kind.ADVERTISEMENT),
-            known_class=header.qos < self.parameters.qos_classes,
+            known_class=~at_least(header.qos, self.parameters.qos_classes),
             narrow_addresses=~ends.source[width:].any() & ~ends.destination[width:].any(),
             sound_entry=~address[width:].any() & (address[:width] != NO_ADDRESS),
         )
@@ -133,9 +134,9 @@ class LinkInput(wiring.Component):
             ends.destination[: self.parameters.address_bits],
             ends.source[: self.parameters.address_bits],
             header.stream,
-            header.hops >= self.parameters.hop_limit,
-            header.detours >= MAX_DETOURS,
-            header.detours >= MAX_STRAY_HOPS,
+            at_least(header.hops, self.parameters.hop_limit),
+            at_least(header.detours, MAX_DETOURS),
+            at_least(header.detours, MAX_STRAY_HOPS),
         )
         m.d.comb += request.payload.eq(latch(m, asked, free, "asked"))
 

@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ...arithmetic import look_up, saturate, select_one
+from ...arithmetic import fit, look_up, saturate, select_one_later
 from ...pipeline import delay, delay_flag, named, register
 from ..parameters import RouterParameters
 from ..periods import every
@@ -57,10 +57,10 @@ class DistanceMeter(wiring.Component):
         status, shift = self.status, self.parameters.tick_shift
         turn = Signal(self.parameters.ports, init=1)
         m.d.sync += turn.eq(turn.rotate_left(1))
-        cycles = register(m, select_one(turn, list(status.link_delay)), "cycles")
+        cycles = select_one_later(m, turn, list(status.link_delay), "cycles")
         ticks = (cycles + (CROSSING_CYCLES + (1 << shift)))[shift:]
         new = register(m, saturate(ticks, MAX_DELAY.bit_length()), "new")
-        old = register(m, select_one(turn.rotate_right(1), list(self.distances)), "old")
+        old = select_one_later(m, turn.rotate_right(1), list(self.distances), "old")
         moved = has_moved(m, old, new, 1, DELAY_HYSTERESIS_SHIFT, "distance")
         new = delay(m, new, HYSTERESIS_LATENCY, "new")
         due = delay_flag(m, turn & status.up, 2 + HYSTERESIS_LATENCY, "due")
@@ -76,7 +76,7 @@ class PriceMeter(wiring.Component):
 
     It takes each output's queue, drops and busy cycles from `status`, and `losses` has what each
     neighbour reports. Every `SAMPLE_TICKS` the links are sampled in consecutive cycles, and each
-    price follows seven cycles after its sample.
+    price follows nine cycles after its sample.
     """
 
     status: Any
@@ -102,25 +102,28 @@ class PriceMeter(wiring.Component):
         def sampled(values: Any, cycles: int, name: str) -> Value:
             """Return the value of the link that was sampled so many cycles ago, a cycle later."""
             chosen = delay_flag(m, turn, cycles, f"{name}_turn")
-            return register(m, select_one(chosen, list(values)), name)
+            return select_one_later(m, chosen, list(values), name)
 
         offers = [self._count_offered(m, link, turn[link]) for link in range(links)]
-        offered = sampled(offers, 0, "offered")
+        offered = saturate(sampled(offers, 0, "offered"), MAX_LOAD.bit_length())
         waiting = sampled([beats[shift:] for beats in self.status.waiting], 0, "waiting")
-        sampling = delay_flag(m, turn.any(), 1, "sampling")
-        offered = saturate(offered, MAX_LOAD.bit_length())
+        offered, waiting = register(m, offered, "offered"), register(m, waiting, "waiting")
+        sampling = delay_flag(m, turn.any(), 2, "sampling")
         load = self._average(m, offered, LOAD_AVERAGE_SHIFT, sampling, "load")[LOAD_AVERAGE_SHIFT:]
         queue = self._average(m, waiting, QUEUE_AVERAGE_SHIFT, sampling, "queue")
 
-        for_load = register(m, look_up(PRICES, load), "for_load")
-        for_loss = sampled([loss[LOSS_PRICE_SHIFT:] for loss in self.losses], 1, "for_loss")
-        for_the_rest = register(m, queue + for_loss - FREE_TICKS, "for_the_rest")
+        # The table has the free ticks taken off, in two's complement, which spares a subtraction.
+        bits = max(PRICES).bit_length() + 1
+        table = [(price - FREE_TICKS) % 2**bits for price in PRICES]
+        for_load = register(m, fit(look_up(table, load), bits).as_signed(), "for_load")
+        for_loss = sampled([loss[LOSS_PRICE_SHIFT:] for loss in self.losses], 2, "for_loss")
+        for_the_rest = register(m, queue + for_loss, "for_the_rest")
         total = register(m, for_load + for_the_rest, "total")
         new = register(m, Mux(total[-1], 0, saturate(total[:-1], SURCHARGE_BITS)), "new")
-        old = sampled(self.prices, 4, "old")
+        old = sampled(self.prices, 5, "old")
         moved = has_moved(m, old, new, CHANGE_TICKS, CHANGE_SHIFT, "price")
         new = delay(m, new, HYSTERESIS_LATENCY, "new")
-        due = delay_flag(m, turn, 5 + HYSTERESIS_LATENCY, "due")
+        due = delay_flag(m, turn, 6 + HYSTERESIS_LATENCY, "due")
         for link, price in enumerate(self.prices):
             with m.If(due[link] & moved):
                 m.d.sync += price.eq(new)

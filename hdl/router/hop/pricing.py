@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ...arithmetic import Term, add_all
+from ...arithmetic import Term, add_all, at_least
 from ...balancer.rules import COST_BITS, TIE
 from ...pipeline import delay, register, stage
 from ..parameters import RouterParameters
@@ -74,7 +74,7 @@ class Pricing(wiring.Component):
             m,
             f"sum_{link}",
             cost=Mux(nearer, now.charges, detour + now.charges),
-            shortest=now.allowed & (nearer | (detour < TIE)),
+            shortest=now.allowed & (nearer | ~at_least(detour, TIE)),
             allowed=now.allowed,
         )
         # The cost stops one short of all ones, which is kept for a link that is not allowed.

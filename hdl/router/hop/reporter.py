@@ -6,7 +6,7 @@ from amaranth.hdl import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ...arithmetic import saturate
+from ...arithmetic import at_least, saturate
 from ...balancer.rules import COST_BITS
 from ...pipeline import delay, delay_flag, latch, register, stage
 from ...streams import Stream, stream_of
@@ -67,7 +67,9 @@ class Reporter(wiring.Component):
         old, split, report = self.old, self.split, self.report
         busy, due = Signal(), Signal()
         reported = old.reported & ~self._starts_round(m, busy | due)
-        restart = old.restart | (self.shortest & ~old.shortest).any() & (split.surcharge < CALM)
+        restart = old.restart | (self.shortest & ~old.shortest).any() & ~at_least(
+            split.surcharge, CALM
+        )
         now = stage(
             m,
             "judged",

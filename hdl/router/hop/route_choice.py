@@ -8,7 +8,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ...arithmetic import exceeds, one_hot
+from ...arithmetic import at_least, exceeds, one_hot
 from ...pipeline import delay, named, register, stage
 from ..parameters import RouterParameters
 from .packet import DISTANCE_BITS, SEQUENCE_BITS, UNREACHABLE
@@ -160,7 +160,7 @@ class RouteChoice(wiring.Component):
 
 def is_open(route: Any, reaching: Value) -> Value:
     """Return whether packets may be sent toward a destination, if only the last way known."""
-    return reaching | (route.age < STRAY_PERIODS)
+    return reaching | ~at_least(route.age, STRAY_PERIODS)
 
 
 def _packed(**fields: Value) -> Any:

@@ -6,7 +6,7 @@ from amaranth.hdl import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ...arithmetic import exceeds
+from ...arithmetic import at_least, exceeds
 from ...pipeline import register
 from ..parameters import RouterParameters
 
@@ -47,7 +47,7 @@ class Scanner(wiring.Component):
         m.d.sync += length.eq(Mux(blanking, slots, self.used))
         inside = exceeds(length, step)
         # The step only rises within a pass, so this flag may lag.
-        long_enough = register(m, (step >= depth - 1) & ~ends, "long_enough", reset=True)
+        long_enough = register(m, at_least(step, depth - 1) & ~ends, "long_enough", reset=True)
         m.d.comb += self.slot.eq(step)
         m.d.sync += [
             ends.eq(~inside & long_enough & ~ends),

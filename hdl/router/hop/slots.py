@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 
+from ...arithmetic import at_least
 from ...pipeline import register
 from ..parameters import RouterParameters
 from .formats import FIFO_WORDS
@@ -51,7 +52,10 @@ class SlotPool(wiring.Component):
         m.d.sync += free.eq(free + Mux(self.take == self.give, 0, Mux(self.take, -1, 1)))
         # These count a returned slot a cycle late, which is harmless and keeps them fast.
         has_one, has_two = (
-            register(m, Mux(self.take, free > n, free >= n), f"has_{n}", reset=True) for n in (1, 2)
+            register(
+                m, Mux(self.take, at_least(free, n + 1), at_least(free, n)), f"has_{n}", reset=True
+            )
+            for n in (1, 2)
         )
         m.d.comb += [
             self.has_slot.eq(Mux(self.take, has_two, has_one)),

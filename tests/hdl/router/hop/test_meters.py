@@ -59,7 +59,7 @@ def test_prices_follow_load_queue_and_loss(ports, tick_shift):
             drops = sum(status["dropped"][port] for status in cycles)
             meter.loss_out, start = now["losses"][port], end
             take_sample(meter, busy, drops, now["status"]["waiting"][port], tick_shift)
-            assert outputs[end + 8]["prices"][port] == meter.price
+            assert outputs[end + 9]["prices"][port] == meter.price
             prices.add(int(meter.price))
         assert len(prices) > 15
 
