@@ -83,7 +83,12 @@ def test_a_bitstream_builds(tmp_path):
         slow(FILTERING, "gate", "valid & bad & ~drop", "valid & bad"),
         slow(FILTERING, "input_port", "abandoned, TAKE_CYCLES", "abandoned, 0"),
         slow(FILTERING, "page_pool", "from_place.eq(1), first_lap.eq(1)", "from_place.eq(1)"),
-        slow(LOSSLESS, "reader", "self.beat.tlast & stop", "stop"),
+        slow(LOSSLESS, "reader", "self.beat.tlast & stops.late", "stops.late"),
+        slow(LOSSLESS, "reader", "self.link.end - lead", "self.link.end - lead - 1"),
+        slow(LOSSLESS, "reader", "self.link.marked & link_is_final", "self.link.marked"),
+        slow(LOSSLESS, "reader", "room & ~awaits_link", "room"),
+        slow(LOSSLESS, "reader", "ends | released[0]", "ends | releases"),
+        slow(LOSSLESS, "writer", "has_link & ~now.first", "has_link"),
     ],
     ids=lambda value: value if isinstance(value, str) else value.when_full,
 )
