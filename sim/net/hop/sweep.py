@@ -53,7 +53,7 @@ def _choose_routes(state: State, node: int, word: int) -> None:
             if needs_report(route, _price(state, node, route, destination)):
                 mark(state, node, REPRICED, destination)
             if urgent:
-                # The ports were judged by the old distance and number, so the next pass looks again.
+                # The ports were judged by the old distance and number, so look again.
                 mark(state, node, CHANGED, destination)
             router.ageing |= not route.feasible
         if urgent:
