@@ -1,4 +1,4 @@
-"""Learned routing beside other routings, on routers with the RTL's timing, and the model's speed."""
+"""Learned routing beside other routings, with the RTL's timing, and the model's speed."""
 
 import subprocess
 import sys
@@ -74,7 +74,7 @@ The constants of `learned` were tuned on some of these networks and on most of t
 def large_flows() -> str:
     return f"""## The load that fabrics and a few large flows carry
 
-The method is that of the table above, and `benchmarks/net_cases.py` defines the cases. `ecmp` sprays
+The method is that of the table above, and `benchmarks/net_cases.py` has the cases. `ecmp` sprays
 each packet, so it balances perfectly where all paths are equal, but it reorders every stream.
 `ecmp-hash` keeps a stream on one path, as `learned` and most real switches do.
 

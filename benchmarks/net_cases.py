@@ -14,7 +14,10 @@ from neuroswitch.api.networks import read_network
 from neuroswitch.sim.topology.network import Demands, Network
 
 Cases = dict[str, Callable[[], Network]]
-_BACKBONES = "abilene geant nobel-eu germany50 cost266 janos-us atlanta france india35 nobel-us norway polska"
+_BACKBONES = (
+    "abilene geant nobel-eu germany50 cost266 janos-us "
+    "atlanta france india35 nobel-us norway polska"
+)
 
 
 def _of_links(name: str, links: Iterable[tuple[object, object, float]]) -> Network:

@@ -13,7 +13,7 @@ from ..streams import Stream, stream_of
 from .backlog import Backlog
 from .gate import FrameGate
 from .page_pool import FETCHED_AHEAD, PagePool
-from .parameters import LONG_BEATS, PAGE_BEATS, SPARE_PAGES, SwitchParameters
+from .parameters import PAGE_BEATS, SPARE_PAGES, SwitchParameters
 from .reader import QueueReader, control_signature
 from .writer import TAKE_CYCLES, QueueWriter
 
@@ -128,10 +128,7 @@ class InputPort(wiring.Component):
 
     def _share_buffer(self, m: Module) -> None:
         parameters, gate, free = self.parameters, self.gate, self.pool.free
-        # Half of a queue's even share of a full buffer, or enough to pay for a change of partner.
-        # Under a heavy load queues grow until they are long, so any more would only add delay.
-        share = max(1, parameters.pages // (2 * parameters.ports))
-        long = at_least(self.backlog.pages, min(share, LONG_BEATS // PAGE_BEATS))
+        long = at_least(self.backlog.pages, parameters.long_beats // PAGE_BEATS)
         m.d.comb += self.control.long.eq(self._by_queue(m, long, "long"))
         if not parameters.drops:
             m.d.sync += gate.open.eq(at_least(free, SPARE_PAGES - FETCHED_AHEAD))

@@ -166,6 +166,15 @@ class SwitchParameters(WithRegisters):
         return self.page_bits + OFFSET_BITS
 
     @property
+    def long_beats(self) -> int:
+        """A queue of so many beats keeps its connection.
+
+        That is half of its even share of a full buffer, or enough to pay for a change of partner.
+        Under a heavy load queues grow until they are long, so any more would only add delay.
+        """
+        return min(max(1, self.pages // (2 * self.ports)) * PAGE_BEATS, LONG_BEATS)
+
+    @property
     def priority_pages(self) -> int:
         """What dropping keeps from frames of low priority."""
         return self.pages // 8 if self.drops and self.classes > 1 else 0

@@ -12,7 +12,7 @@ from ...hdl.router.control_queue import room_for
 from ...hdl.router.hop.packet import MAX_ENTRIES
 from ...hdl.router.parameters import RouterParameters
 from ...hdl.spp import SppParameters
-from ...hdl.switch.parameters import PAGE_BEATS, SPARE_PAGES
+from ...hdl.switch.parameters import PAGE_BEATS, SPARE_PAGES, SwitchParameters
 from ..router.hop.routes import ENTRY
 from ..router.records import MAP_ENTRY, NONE, Records
 from ..router.source.agent import FLOW, LONG_AGO
@@ -24,6 +24,7 @@ from .pool import with_more_packets
 from .scenario import Scenario
 from .state import new_records
 from .tables import empty_tables, processor_of
+from .timing import lookup_cycles
 
 _LONGEST_WAIT = 8
 """In the longest packets' time: between being given to a real router's link and being sent."""
@@ -37,7 +38,11 @@ def first_state_of(scenario: Scenario) -> s.State:
     slowest = max((event.amount for event in scenario.events if event.kind == "slow"), default=1)
     sending = links["data_time"] + links["control_time"] >> s.FINE_BITS
     farthest = ((links["delay"] + scenario.slot_cycles) * slowest + sending).max()
-    farthest += sum(scenario.timing) + _LONGEST_WAIT * scenario.routers.frame_beats
+    farthest += (
+        sum(scenario.timing)
+        + SwitchParameters.most("ports")
+        + _LONGEST_WAIT * scenario.routers.frame_beats
+    )
     if not from_source:
         # A packet that waits for its local port is kept in the wheel too.
         farthest += (scenario.source_packets + 1) * scenario.slot_cycles
@@ -153,7 +158,9 @@ def _links(scenario: Scenario) -> Records:
 
 def _contention(scenario: Scenario, nodes: Records) -> dict[str, Records]:
     links, ports = nodes["ports"], nodes["ports"] + nodes["local_ports"]
-    lookups = [_lookup_cycles(processor_of(scenario), count) for count in links.tolist()]
+    lookups = [_processor_latency(processor_of(scenario), count) for count in links.tolist()]
+    switches = [_switch(scenario.routers, count) for count in ports.tolist()]
+    sizes = np.column_stack([links, nodes["local_ports"]]).tolist()
     return {
         "switches": new_records(
             s.SWITCH,
@@ -161,7 +168,9 @@ def _contention(scenario: Scenario, nodes: Records) -> dict[str, Records]:
             first_link=nodes["first_link"],
             links=links,
             ports=ports,
-            room=[_input_room(scenario.routers, count) for count in ports.tolist()],
+            room=[_input_room(switch) for switch in switches],
+            long_beats=[switch.long_beats for switch in switches],
+            lookup=0 if scenario.kind.from_source else [lookup_cycles(*size) for size in sizes],
             first_port=_starts(ports),
             first_queue=_starts(ports**2),
         ),
@@ -177,14 +186,17 @@ def _contention(scenario: Scenario, nodes: Records) -> dict[str, Records]:
 
 
 @cache
-def _input_room(routers: RouterParameters, ports: int) -> int:
-    """Return the beats of an input's buffer that are left beside the longest packet."""
+def _switch(routers: RouterParameters, ports: int) -> SwitchParameters:
     resized: dict[str, Any] = {"ports": max(1, ports - 1), "buffer_beats": None}
-    switch = replace(routers, **resized).switch
+    return replace(routers, **resized).switch
+
+
+def _input_room(switch: SwitchParameters) -> int:
+    """Return the beats of an input's buffer that are left beside the longest packet."""
     kept = switch.queues + SPARE_PAGES + -(-switch.max_frame_beats // PAGE_BEATS)
     return (switch.pages - kept) * PAGE_BEATS
 
 
 @cache
-def _lookup_cycles(spp: SppParameters, ports: int) -> int:
+def _processor_latency(spp: SppParameters, ports: int) -> int:
     return replace(spp, ports=max(1, ports), lanes=1).timing["lookup_latency"]

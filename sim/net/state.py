@@ -39,7 +39,7 @@ PACKET = mixed_record_type(
     uint16="stream",
     int8="kind guided slot detours",
 )
-"""It comes to `node` by `link` at `at`. Its map ends at `last`, and it has crossed `position` links."""
+"""It comes to `node` by `link` at `at`. Its map ends at `last`; it is `position` links along."""
 
 LIST = record_type("first last length beats")
 """Only the queues of a switch or a controller count their `beats`."""
@@ -62,16 +62,19 @@ NODE = mixed_record_type(
 )
 """Its links are numbered from `first_link`, by port. A held packet is left until `looks_at`."""
 
-SWITCH = record_type("first_link links ports first_port first_queue room asking")
+SWITCH = record_type("first_link links ports first_port first_queue room long_beats lookup asking")
 """Its `ports` are its `links` and then its local ports. An input admits a packet while what it has
-stored, plus the packet's own queue, is within `room`. `asking` has the inputs that hold packets."""
+stored, plus the packet's own queue, is within `room`. A queue of `long_beats` keeps its connection.
+`lookup` is the cycles that its router adds to the usual crossing, and `asking` has the inputs that
+hold packets."""
 PORT = record_type(
-    "waiting target ends_at reserved_until granted_at started_at stored sends_at "
-    "beats source free_at promised_until"
+    "waiting target ends_at input_gap reserved_until granted_at started_at stored sends_at "
+    "beats source free_at output_gap promised_until"
 )
 """A port of a switch. As an input, it has packets `waiting` for some outputs, `stored` beats,
 and a latest connection to `target`. A local input is busy until `sends_at`. As an output, it has
-`beats` waiting for it at all the inputs, and was last granted to `source`."""
+`beats` waiting for it at all the inputs, and was last granted to `source`. The gaps are the cycles
+for which each side will idle before it can have another partner."""
 CONTROLLER = record_type("first_port waiting last_served free_at lookup_cycles")
 """`waiting` has a bit for each input."""
 

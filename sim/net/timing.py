@@ -1,5 +1,7 @@
 """The cycles that real routers add to a packet's journey, for the model to add too."""
 
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +12,13 @@ from ...hdl.router.packet import MAP_START
 from ...hdl.switch import SwitchParameters
 from ..topology.network import Indices, Network
 
-HOP_CROSSING = 50
-"""From a data packet's last beat in to its first beat out under hop forwarding, if the switch's
+_USUAL = RouterParameters(forwarding="hop")
+
+HOP_CROSSING = 40 + _USUAL.schedule.link_delay
+"""From a data packet's last beat in to its first beat out, in the default router, if the switch's
 next decision is not waited for."""
-HOP_ENTRY = 46
+HOP_ENTRY = 35 + _USUAL.schedule.verdict
 """The same, for a packet from a local port."""
-HOP_STALL_BEATS = 31
 ADVERTISING_CYCLES = 32
 """From the slot in which the sweep visits a destination until its entry can be on the link."""
 
@@ -29,16 +32,18 @@ INPUT_CYCLES = 7
 """The part of a crossing that a packet from the local port is spared."""
 _SHORTEST_WIRE = 16
 
-DECISION_PERIOD = RouterParameters().switch.decision_period
-GRANT_CYCLES = RouterParameters().switch.arbiter.decision_cycles + 1
+DECISION_PERIOD = _USUAL.switch.decision_period
+GRANT_CYCLES = _USUAL.switch.arbiter.decision_cycles + 1
 """From a request to the switch's arbiter until its ports are reserved."""
 READ_CYCLES = 11
 """From the start of a read to its first beat on the link."""
 CHANGE_GAP = 5
-"""From the end of one connection's last read to the start of the next connection."""
+"""From the end of a connection that was not warned to the start of the next one."""
+NOTICE_CYCLES = 7
+"""A grant that comes so long before a packet ends stops its connection there, and leaves no gap."""
 SETTLE_CYCLES = 4
 """By which the scheduler's view of an input lags behind the input."""
-OUTPUT_ROOM = 7
+OUTPUT_ROOM = 6
 """Beats that may back up in an output's FIFO before it stalls the read."""
 RESUME_CYCLES = 8 + 3 + DECISION_PERIOD // 2 + GRANT_CYCLES + READ_CYCLES - 16
 """For which a link then idles: the stall is noticed, the input lets go, and it asks, is granted
@@ -89,9 +94,17 @@ def _until_switch(least_crossing: int, contended: bool) -> int:
     return least_crossing + (-GRANT_CYCLES - READ_CYCLES if contended else DECISION_PERIOD // 2)
 
 
+@cache
 def report_cycles(ports: int) -> int:
     """Return the cycles from one report to the next that a router's balancer can take."""
-    return max(48, 7 * ports + 20)
+    return replace(_USUAL.balancer, ports=max(1, ports)).timing["report_interval"]
+
+
+@cache
+def lookup_cycles(links: int, local_ports: int) -> int:
+    """Return how much longer a packet takes to cross such a router than to cross the default."""
+    router = replace(_USUAL, ports=max(1, links), local_ports=local_ports)
+    return router.schedule.link_delay - _USUAL.schedule.link_delay
 
 
 def hop_timing(slot_cycles: int, contended: bool) -> Timing:
@@ -103,7 +116,7 @@ def hop_timing(slot_cycles: int, contended: bool) -> Timing:
         payload=slot_cycles - HEAD_BEATS,
         shortest_wire=_SHORTEST_WIRE,
         advertising=ADVERTISING_CYCLES,
-        stall_beats=HOP_STALL_BEATS,
+        stall_beats=_USUAL.switch.stall_cycles - 1,
     )
 
 

@@ -28,7 +28,7 @@ PRICES = tuple(
 )
 """The price of an output, by the ticks of load offered to it in a sample. It rises before a queue
 forms, which is what keeps the split of traffic steady."""
-FREE_TICKS = 64
+FREE_TICKS = 128
 """So much of every link's price is waived. The short queues of a lightly loaded link come
 and go too quickly to steer by, and passing them on would only keep the advertisements busy."""
 

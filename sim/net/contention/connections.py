@@ -8,6 +8,7 @@ from ..state import FINE_BITS, State
 from ..timing import (
     CHANGE_GAP,
     GRANT_CYCLES,
+    NOTICE_CYCLES,
     OUTPUT_ROOM,
     READ_CYCLES,
     RESUME_CYCLES,
@@ -38,10 +39,22 @@ def is_reserved(port: Record, output: Record, now: int) -> bool:
 def connect(state: State, switch: Record, source: int, target: int, now: int) -> None:
     """Grant a connection in the decision at `now`. It starts once both of its ports are free."""
     port, output = state.ports[switch.first_port + source], state.ports[switch.first_port + target]
-    start = max(now + GRANT_CYCLES, max(port.ends_at, output.free_at) + CHANGE_GAP)
+    granted_at = now + GRANT_CYCLES
+    _warn(state, switch, source, port.target, granted_at)
+    if output.source != NONE:
+        _warn(state, switch, output.source, target, granted_at)
+    start = max(granted_at, port.ends_at + port.input_gap, output.free_at + output.output_gap)
     port.target, output.source = target, source
     port.granted_at, port.started_at, port.ends_at = now, start, start
     port.reserved_until = output.promised_until = start + SETTLE_CYCLES
+
+
+@kernel
+def _warn(state: State, switch: Record, source: int, target: int, granted_at: int) -> None:
+    """A connection that hears of a grant in good time hands over both of its ports with no gap."""
+    port = state.ports[switch.first_port + source]
+    if granted_at + NOTICE_CYCLES <= port.ends_at and is_connected(state, switch, source, target):
+        port.input_gap = state.ports[switch.first_port + target].output_gap = 0
 
 
 @kernel
@@ -66,7 +79,7 @@ def send(state: State, switch: Record, source: int, index: int) -> None:
     port, packet = state.ports[switch.first_port + source], state.packets[index]
     output = state.ports[switch.first_port + port.target]
     # A packet that is sent ahead of its time must not have others sent ahead behind it.
-    port.reserved_until = max(port.reserved_until, port.ends_at - GRANT_CYCLES)
+    port.reserved_until = max(port.reserved_until, port.ends_at - NOTICE_CYCLES - GRANT_CYCLES)
     output.promised_until = port.reserved_until
     packet.at = port.ends_at + READ_CYCLES
     port.ends_at += packet.beats
@@ -76,6 +89,7 @@ def send(state: State, switch: Record, source: int, index: int) -> None:
     else:
         _send_on_link(state, port, output, switch.first_link + port.target, index)
     output.free_at = port.ends_at
+    port.input_gap = output.output_gap = CHANGE_GAP
 
 
 @kernel
@@ -94,4 +108,5 @@ def _send_on_link(state: State, port: Record, output: Record, link_index: int, i
         cycles += RESUME_CYCLES
         port.ends_at += OUTPUT_ROOM + RESUME_CYCLES
         output.source = NONE
-    launch(state, index, link_index, cycles << FINE_BITS, settings.crossing)
+    crossing = settings.crossing + state.switches[link.head].lookup
+    launch(state, index, link_index, cycles << FINE_BITS, crossing)

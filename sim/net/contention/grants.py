@@ -1,7 +1,6 @@
 """The decisions of a real router's switch: which input is to send to which output next."""
 
 from ....hdl.switch.frame_scheduler import EPOCH_BITS, TENURE_BITS
-from ....hdl.switch.parameters import LONG_BEATS
 from ...kernels import kernel
 from ...router.records import NONE, Record
 from ..instructions import lowest_bit
@@ -58,7 +57,7 @@ def _best_request(
             continue
         queue = queue_of(state, switch, source, target)
         turn = port.granted_at << 5 | target - port.target - 1 & 31
-        merit = (1 + (queue.beats >= LONG_BEATS) << 60) - turn
+        merit = (1 + (queue.beats >= switch.long_beats) << 60) - turn
         if merit > best and state.packets[queue.first].at <= now:
             best, best_target = merit, target
     return best, best_target
@@ -75,7 +74,7 @@ def _is_kept(state: State, switch: Record, source: int, now: int) -> bool:
     if not (port.waiting >> port.target & 1 and is_connected(state, switch, source, port.target)):
         return False
     left = queue_of(state, switch, source, port.target).beats + port.ends_at - now
-    if port.ends_at <= now or left < LONG_BEATS:
+    if port.ends_at <= now or left < switch.long_beats:
         return False
     if now % _EPOCH:
         return True

@@ -11,7 +11,7 @@ from ..instructions import lowest_bit
 from ..links import count_overflow, input_port
 from ..packets import drop, push
 from ..state import LINK_DOWN, QUEUE_FULL, State
-from ..timing import DECISION_PERIOD, GRANT_CYCLES, SETTLE_CYCLES
+from ..timing import DECISION_PERIOD, GRANT_CYCLES, NOTICE_CYCLES, SETTLE_CYCLES
 from .connections import connect, dequeue, is_connected, is_reserved, queue_of, send
 from .grants import decide
 
@@ -81,7 +81,7 @@ def _continue_connections(state: State, switch: Record, now: int) -> None:
         source = lowest_bit(inputs)
         inputs &= inputs - 1
         port = state.ports[switch.first_port + source]
-        while port.ends_at < now + GRANT_CYCLES and port.waiting >> port.target & 1:
+        while port.ends_at < now + GRANT_CYCLES + NOTICE_CYCLES and port.waiting >> port.target & 1:
             stored_at = state.packets[queue_of(state, switch, source, port.target).first].at
             if stored_at > port.ends_at + SETTLE_CYCLES:
                 break
