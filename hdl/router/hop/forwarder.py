@@ -172,7 +172,9 @@ class HopForwarder(Forwarder):
 
     def _starting(self, m: Module) -> Value:
         """Return whether the router is still learning of destinations after its reset."""
-        periods_left = Signal(range(STARTING_PERIODS + 1), init=STARTING_PERIODS)
+        # The periods that go by while the tables are being cleared do not count.
+        first = STARTING_PERIODS + self.parameters.schedule.clearing // self.parameters.hello_cycles
+        periods_left = Signal(range(first + 1), init=first)
         with m.If(periods_left.any() & self.directory.answer.created):
             m.d.sync += periods_left.eq(STARTING_PERIODS)
         with m.Elif(periods_left.any() & self.period):
