@@ -14,7 +14,7 @@ from neuroswitch.cli import main, program
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Their Python compiles RTL or places a design. The last two have tests of their own.
-SLOW = {"commands.md", "host.md", "registers.md", "verilog.md"}
+SLOW = {"commands.md", "host.md", "registers.md", "router.md", "verilog.md"}
 TESTED_ELSEWHERE = {"integrating.md", "sweep.md"}
 
 
