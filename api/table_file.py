@@ -9,6 +9,7 @@ from typing import Any
 
 from neuroswitch.fpga.files import publish
 from neuroswitch.hdl.parameters import Parameters, option_name
+from neuroswitch.sim.registers import HopRouterDriver
 from neuroswitch.sim.spp.controls import Learned, TableControls, TableError
 
 from .cores import core_of
@@ -83,6 +84,11 @@ def _blaming(name: object) -> Iterator[None]:
 
 
 def _require_table(table: object) -> None:
+    if isinstance(table, HopRouterDriver):
+        raise TableError(
+            "A router with hop forwarding learns its routes afresh after each reset, and has no "
+            "table to save or load; to use a saved table, generate it with --forwarding source."
+        )
     if not isinstance(table, TableControls):
         raise TableError(
             f"A {type(table).__name__} has no learned table; give an SppDriver, a RouterDriver or "

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,7 +10,7 @@ from neuroswitch.api import check, gen
 from neuroswitch.api.table_file import load_table, parse_table, save_table, table_text
 from neuroswitch.fpga.c_header import c_header
 from neuroswitch.fpga.trace import to_column, to_integers
-from neuroswitch.hdl.router import Router
+from neuroswitch.hdl.router import Router, RouterParameters
 from neuroswitch.hdl.router.packet import Kind
 from neuroswitch.sim.compiled import CompiledRtl
 from neuroswitch.sim.registers import RegisterError, driver_for
@@ -27,18 +28,10 @@ RELEASED = Path(__file__).parent / "released"
 SELF, NEIGHBOURS, FAR = 1, (2, 3, 4), range(10, 14)
 
 
-@pytest.mark.parametrize(
-    "router",
-    [
-        pytest.param(plain.SMALL, id="small"),
-        *(
-            pytest.param(getattr(plain, name), id=name, marks=pytest.mark.long)
-            for name in ("SMALLEST", "PAPER", "ODD")
-        ),
-    ],
-)
-def test_the_bench_passes(router):
-    result = check(replace(router, registers=True), cycles=400)
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["SMALL", "SMALLEST", "PAPER", "ODD"])
+def test_the_bench_passes(name):
+    result = check(replace(getattr(plain, name), registers=True), cycles=400)
     failures = [(test.name, test.message) for test in result.tests if test.outcome != "passed"]
     assert (result.passed, failures) == (len(bench.__all__) + len(bench.REGISTER_TESTS), [])
 
@@ -86,6 +79,14 @@ def test_a_table_with_other_keys_is_refused():
 def test_a_table_saved_by_the_first_release_still_loads():
     entries = parse_table(SMALL, (RELEASED / "router-table.json").read_bytes())
     assert [entry.key for entry in entries] == [*FAR]
+
+
+def test_a_hop_router_refuses_that_table_and_names_the_fix():
+    router = RouterParameters(forwarding="hop", registers=True)
+    constants = {each.address: each.reset for each in router.register_map}
+    driver = driver_for(router, SimpleNamespace(read=constants.get))
+    with pytest.raises(TableError, match="generate it with --forwarding source"):
+        load_table(driver, RELEASED / "router-table.json")
 
 
 def test_software_built_on_the_first_releases_header_finds_the_same_registers():

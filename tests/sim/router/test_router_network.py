@@ -1,16 +1,18 @@
 import random
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
 
 from neuroswitch.api import reproduce
 from neuroswitch.hdl.parameters import ParameterError
+from neuroswitch.hdl.router import RouterParameters
 from neuroswitch.hdl.router.packet import Kind
 from neuroswitch.sim.net import timing
 from neuroswitch.sim.reproduce.routing import LINKS, ROUTER, cut_and_restore
 from neuroswitch.sim.router.network import Link, Payload, RouterNetwork, node
 from neuroswitch.sim.router.network.payloads import NetworkFault
+from tests.marks import slow
 
 RING = [Link(address, address % 5 + 1, 100) for address in range(1, 6)]
 LINE = RING[:2]
@@ -83,9 +85,17 @@ def test_after_a_cut_connected_pairs_deliver_again():
     network.replay()
 
 
-def test_a_source_whose_own_link_falls_takes_the_spare_path_at_once():
+@pytest.mark.parametrize(
+    ("router", "delay"),
+    [
+        pytest.param(ROUTER, 40, id="small"),
+        slow(RouterParameters(forwarding="source"), 200, id="default"),
+    ],
+)
+def test_a_source_whose_own_link_falls_takes_the_spare_path_at_once(router, delay):
     """The spare path's round trip is within the eighth of a timeout that a payload is held."""
-    network = network_of([Link(1, 2, 40), Link(1, 3, 40), Link(3, 2, 40)])
+    links = [Link(*ends, delay) for ends in combinations((1, 2, 3), 2)]
+    network = RouterNetwork(dict.fromkeys((1, 2, 3), router), links)
     send(network, [(1, 2)], 40, 200)
     crossings = network.watch(1, 2)
     payloads = offer(network, [(1, 2)], 60, 200)
@@ -95,6 +105,7 @@ def test_a_source_whose_own_link_falls_takes_the_spare_path_at_once():
     network.drain()
     late = [each for each in payloads if each.offered_at >= fell_at]
     assert arrived(late) == late and len(late) == 50
+    assert max(each.delivered_at - each.offered_at for each in late) < 6 * (delay + 150)
     used = {(each.sender, each.receiver) for each in crossings if each.cycle > fell_at}
     assert used == {(1, 3), (3, 2)}
 
@@ -222,3 +233,8 @@ def test_the_replay_notices_a_wrong_route():
 def test_links_that_cannot_be_wired_are_refused(links, message):
     with pytest.raises(ParameterError, match=message):
         network_of(links)
+
+
+def test_routers_that_differ_in_their_forwarding_are_refused():
+    with pytest.raises(ParameterError, match="give them all the same"):
+        RouterNetwork({1: ROUTER, 2: RouterParameters(forwarding="hop")}, [Link(1, 2, 9)])
