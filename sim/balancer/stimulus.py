@@ -8,7 +8,7 @@ from ...fpga.trace import Column, Trace, pack_fields, to_column
 from ...hdl.balancer import BalancerParameters
 from ...hdl.balancer.formats import STREAM_BITS
 from ...hdl.balancer.registers import Command
-from ...hdl.balancer.rules import BUCKETS, COST_BITS, NO_ROUTE, TIE
+from ...hdl.balancer.rules import BUCKETS, CAUTION, COST_BITS, NO_ROUTE, TIE
 from ..columns import narrow_column
 from ..kernels import Integers
 from ..registers.stimulus import Write, bus_stimulus, stray_writes, writes_of
@@ -16,6 +16,7 @@ from ..registers.stimulus import Write, bus_stimulus, stray_writes, writes_of
 _SPELL_CYCLES = 64
 """Rates and habits change this often."""
 _STREAMS = 96
+_STEADY_REPORTS = 8
 
 
 def random_stimulus(
@@ -50,8 +51,11 @@ def random_stimulus(
         "lookup_stream": narrow_column(streams[rng.integers(0, varying(1, 3, 8, 32, _STREAMS))]),
         "lookup_tag": pack_fields(rng.random((cycles, parameters.tag_bits)) < 0.5, 1),
         "route_ready": flags(1, 1, 1, 0.9, 0.5, 0.1),
-        "report_valid": flags(1, 1, 0.2),
-        "report_destination": destinations(1, 2, 2, 3, 8),
+        # Reports are taken so seldom that a short run sees only one spell of their rows.
+        "report_valid": narrow_column(rng.random(cycles) < 0.3),
+        "report_destination": narrow_column(
+            favourites[(rng.geometric(0.6, cycles) - 1) % len(favourites)]
+        ),
         "report_cost": pack_fields(_costs(rng, cycles, ports), COST_BITS),
         "report_restart": flags(0.08),
         "summary_ready": flags(1, 1, 0.5, 0.03),
@@ -67,11 +71,18 @@ def random_stimulus(
 
 
 def _costs(rng: np.random.Generator, count: int, ports: int) -> Integers:
-    """Return costs of every size, which tie, nearly tie or differ widely, and some unusable."""
+    """Return costs of every size, which tie, nearly tie or differ widely, and some unusable.
+
+    The ports keep their order for several reports, so that the processor can learn it, and most
+    differences are of the size at which a bucket may or may not move.
+    """
     least = rng.integers(0, NO_ROUTE, (count, 1)) >> rng.choice([0, 4, 8, 10, 16], (count, 1))
-    spread = rng.choice([TIE, 2 * TIE, 2 * TIE, 100, 300, 2000, NO_ROUTE], (count, 1))
-    costs = np.minimum(least + rng.integers(0, spread, (count, ports)), NO_ROUTE - 1)
-    unusable = rng.random((count, ports)) < rng.choice([0, 0, 0, 0, 0, 0.3, 0.5, 1], (count, 1))
+    wide = (least + CAUTION) * rng.choice([0.5, 4, 8, 16, 64], (count, 1))
+    spread = np.where(rng.random((count, 1)) < 0.2, 2 * TIE, wide)
+    order = rng.random((count, ports))[np.arange(count) // _STEADY_REPORTS]
+    order -= order.min(axis=1, keepdims=True)
+    costs = np.minimum(least + (spread * order).astype(np.int64), NO_ROUTE - 1)
+    unusable = rng.random((count, ports)) < rng.choice([0] * 9 + [0.3, 0.5, 1], (count, 1))
     return np.where(unusable, NO_ROUTE, costs)
 
 

@@ -1,7 +1,7 @@
-# amaranth: UnusedElaboratable=no
 """The balancer's parameters: what follows from them, and what is refused."""
 
 import pytest
+from amaranth.hdl import Fragment
 
 from neuroswitch.hdl.balancer import Balancer, BalancerParameters
 from neuroswitch.hdl.parameters import ParameterError
@@ -30,7 +30,10 @@ def test_the_default_flowlet_table_grows_with_the_ports_and_the_destinations():
 
 def test_without_flowlets_their_ports_and_registers_are_left_out():
     plain, full = (BalancerParameters(flowlets=n, registers=True) for n in (0, None))
-    ports = [{port.name for port in flat_ports(Balancer(each))} for each in (plain, full)]
+    ports = []
+    for core in map(Balancer, (plain, full)):
+        Fragment.get(core, None)
+        ports.append({port.name for port in flat_ports(core)})
     assert ports[1] - ports[0] == {"queue_depth", "new_flowlets"}
     assert ports[1] <= Balancer.PORT_NOTES.keys()
     assert "gap_cycles" in full.register_map and "gap_cycles" not in plain.register_map

@@ -80,7 +80,7 @@ _LOADED, _EFFECT = "a_loaded_split_is_followed_and_read_back", "each_control_has
         ),
         slow(HASH, _RANDOM, "rating", "excess < TIE", "excess <= TIE"),
         slow(HASH, _RANDOM, "rating", "self.rewarding.eq(usable)", "self.rewarding.eq(usable & 0)"),
-        slow(HASH, _RANDOM, "sweep", "last.eq(ports - 1)", "last.eq(0)"),
+        slow(HASH, "learning_never_stalls_a_lookup", "sweep", "last.eq(ports - 1)", "last.eq(0)"),
         slow(HASH, _RANDOM, "sweep", "movable & ~gain[-1]", "movable"),
         slow(HASH, _RANDOM, "sweep", "plan.draw | above", "above"),
         slow(HASH, _RANDOM, "sweep", "gains[-1] & ~register", "gains[-1] | 0 & register"),
