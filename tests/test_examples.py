@@ -54,6 +54,14 @@ def test_a_core_inside_an_amaranth_design():
     assert printed_by("amaranth_design.py") == "!!!abcabcabc\n"
 
 
+def test_the_balancer_spreads_axi_stream_packets_by_rate_and_leaves_a_dead_link():
+    printed = printed_by("balance_packets.py")
+    before, after = (list(map(int, re.findall(r"(\d+)%", x))) for x in printed.splitlines()[:2])
+    assert min(before[:2]) > max(before[2:]) and min(before) >= 10
+    assert min(after[:2]) > after[2] > after[3] == 0
+    assert "in order" in printed
+
+
 def test_a_core_inside_a_verilog_design_through_fusesoc():
     printed = printed_by("fusesoc/balancer.core")
     assert int(re.search(r"(\d+) of the last 100 jobs", printed)[1]) >= 75
