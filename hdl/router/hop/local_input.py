@@ -25,7 +25,8 @@ class LocalInput(wiring.Component):
     pulses for a payload that has no destination or an unknown class.
 
     One payload is looked up at a time, while a FIFO still holds the end of the one before it. So
-    packets leave back to back if each is at least as long as a lookup takes.
+    packets leave back to back if each is at least as long as its lookup takes. That is the
+    datasheet's `payload_interval`, plus any wait for the other inputs' lookups.
     """
 
     address: Signal

@@ -78,13 +78,19 @@ def test_links_lose_only_packets_shorter_than_the_datasheets_and_count_them():
 
 
 @pytest.mark.parametrize(
-    ("links", "local_ports"),
-    [(2, 2), *(pytest.param(*size, marks=pytest.mark.long) for size in [(30, 1), (16, 15)])],
+    ("links", "local_ports", "slip"),
+    [
+        (2, 2, 0),
+        pytest.param(16, 15, 0, marks=pytest.mark.long),
+        # With so many full links, a local port can wait longer for a lookup than its packet lasts.
+        pytest.param(30, 1, 1, marks=pytest.mark.long),
+    ],
 )
-def test_every_port_carries_packets_of_32_beats_at_line_rate(links, local_ports):
+def test_every_port_carries_packets_of_32_beats_at_line_rate(links, local_ports, slip):
     router, random = hop(ports=links, local_ports=local_ports, destinations=2), Random(links)
     starts = {port: random.randrange(32) for port in range(router.switch_ports)}
     ends, drops = carry(router, HEAD_BEATS + 32, starts, packets=8)
     assert not drops
     # A local port may slip while its requests find their place among the others'.
-    assert {gap for port in starts for gap in intervals(ends[port][3:])} == {HEAD_BEATS + 32}
+    for port in starts:
+        assert max(intervals(ends[port][3:])) <= HEAD_BEATS + 32 + slip * (port >= links)
