@@ -1,4 +1,4 @@
-"""The second step of a round: one pass over a destination's buckets, which may move one of them."""
+"""The second step of a round: one pass over a destination's buckets, which may move two of them."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from ..ram import Ram
 from .counting import count_from
 from .formats import BUCKET_BITS
 from .parameters import BalancerParameters
-from .rules import BUCKETS, CAUTION, COST_BITS, DRAW_BITS, MARGIN_SHIFT, MOVE_SHIFT, TIE
+from .rules import BUCKETS, CAUTION, COST_BITS, DRAW_BITS, HALF, MARGIN_SHIFT, MOVE_SHIFT, TIE
 from .schedule import SWEEP_LATENCY
 
 
@@ -150,11 +150,14 @@ class BucketSweep(wiring.Component):
         # there up start as ones, so that such an overflow carries into its top bit for good.
         scale = register(m, plan.least + CAUTION, "scale")
         above = Cat(Const(0, MOVE_SHIFT), *(~scale[bit:].any() for bit in range(len(scale))))
-        first = register(m, plan.draw | above, "first_gains")
+        # Each half of the buckets has a sum of its own, and the second starts from the inverse.
+        read = self.read
+        second_half = delay_flag(m, read.enable & (read.bucket & HALF).any(), 4, "second_half")
+        first = register(m, Mux(second_half, ~plan.draw, plan.draw) | above, "first_gains")
         gains = Signal(DRAW_BITS + 1, reset_less=True)
-        adding = delay_flag(m, self.read.enable, 5, "adding")
-        m.d.sync += gains.eq(Mux(adding, gains + gain, first))
-        return gains[-1] & ~register(m, gains[-1], "has_moved")
+        adding = delay_flag(m, read.enable & (read.bucket & HALF - 1).any(), 5, "adding")
+        m.d.sync += gains.eq(Mux(adding, gains, first) + gain)
+        return gains[-1] & ~register(m, gains[-1] & adding, "has_moved")
 
     def _summarise(self, m: Module, new_cost: Value, costly: Value) -> None:
         total = Signal(COST_BITS + BUCKET_BITS, reset_less=True)

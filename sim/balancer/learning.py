@@ -3,6 +3,7 @@
 from ...hdl.balancer.rules import (
     BUCKETS,
     CAUTION,
+    HALF,
     MARGIN_SHIFT,
     MOVE_SHIFT,
     NO_ROUTE,
@@ -62,6 +63,7 @@ def move_buckets(
 
     Each bucket adds what it would gain on the `best` port to a sum that starts at random, and the
     bucket at which the sum overflows moves. So its chance of moving is in proportion to its gain.
+    The second half starts a new sum from the inverted draw, so the halves seldom move together.
     """
     overflow = 1 << bit_length(least + CAUTION) + MOVE_SHIFT
     margin = TIE + (least >> MARGIN_SHIFT)
@@ -69,6 +71,8 @@ def move_buckets(
     total, used, unsettled = 0, 0, False
     for bucket in range(BUCKETS):
         port = int(buckets[bucket])
+        if bucket == HALF:
+            gains = ~draw & overflow - 1
         if restart or costs[port] == NO_ROUTE:
             port = spread_to = _next_tied(costs, least, spread_to)
         elif costs[port] > least + margin:

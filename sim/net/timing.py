@@ -13,11 +13,12 @@ from ...hdl.switch import SwitchParameters
 from ..topology.network import Indices, Network
 
 _USUAL = RouterParameters(forwarding="hop")
+_SWITCH_CROSSING = 32
 
-HOP_CROSSING = 40 + _USUAL.schedule.link_delay
+HOP_CROSSING = _SWITCH_CROSSING + _USUAL.timing["link_to_switch"]
 """From a data packet's last beat in to its first beat out, in the default router, if the switch's
 next decision is not waited for."""
-HOP_ENTRY = 35 + _USUAL.schedule.verdict
+HOP_ENTRY = _SWITCH_CROSSING + _USUAL.timing["local_to_switch"]
 """The same, for a packet from a local port."""
 ADVERTISING_CYCLES = 32
 """From the slot in which the sweep visits a destination until its entry can be on the link."""
@@ -97,14 +98,15 @@ def _until_switch(least_crossing: int, contended: bool) -> int:
 @cache
 def report_cycles(ports: int) -> int:
     """Return the cycles from one report to the next that a router's balancer can take."""
-    return replace(_USUAL.balancer, ports=max(1, ports)).timing["report_interval"]
+    slower = replace(_USUAL.balancer, ports=max(1, ports)).timing["report_interval"]
+    return _USUAL.timing["report_interval"] + slower - _USUAL.balancer.timing["report_interval"]
 
 
 @cache
 def lookup_cycles(links: int, local_ports: int) -> int:
     """Return how much longer a packet takes to cross such a router than to cross the default."""
     router = replace(_USUAL, ports=max(1, links), local_ports=local_ports)
-    return router.schedule.link_delay - _USUAL.schedule.link_delay
+    return router.timing["link_to_switch"] - _USUAL.timing["link_to_switch"]
 
 
 def hop_timing(slot_cycles: int, contended: bool) -> Timing:

@@ -27,6 +27,7 @@ from .rules import (
     MAX_LOAD,
     PRICES,
     QUEUE_AVERAGE_SHIFT,
+    QUEUE_PRICE_SHIFT,
     SAMPLE_TICKS,
 )
 
@@ -110,7 +111,9 @@ class PriceMeter(wiring.Component):
         offered, waiting = register(m, offered, "offered"), register(m, waiting, "waiting")
         sampling = delay_flag(m, turn.any(), 2, "sampling")
         load = self._average(m, offered, LOAD_AVERAGE_SHIFT, sampling, "load")[LOAD_AVERAGE_SHIFT:]
-        queue = self._average(m, waiting, QUEUE_AVERAGE_SHIFT, sampling, "queue")
+        queue = self._average(m, waiting, QUEUE_AVERAGE_SHIFT, sampling, "queue")[
+            QUEUE_PRICE_SHIFT:
+        ]
 
         # The table has the free ticks taken off, in two's complement, which spares a subtraction.
         bits = max(PRICES).bit_length() + 1

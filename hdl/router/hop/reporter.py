@@ -67,9 +67,7 @@ class Reporter(wiring.Component):
         old, split, report = self.old, self.split, self.report
         busy, due = Signal(), Signal()
         reported = old.reported & ~self._starts_round(m, busy | due)
-        restart = old.restart | (self.shortest & ~old.shortest).any() & ~at_least(
-            split.surcharge, CALM
-        )
+        restart = old.restart | (self.shortest != old.shortest) & ~at_least(split.surcharge, CALM)
         now = stage(
             m,
             "judged",

@@ -18,8 +18,9 @@ SAMPLE_TICKS = 64
 """An output's utilisation and queue are sampled this often."""
 LOAD_AVERAGE_SHIFT = 3
 QUEUE_AVERAGE_SHIFT = 2
-"""Their moving averages are over 2^3 and 2^2 samples, and have that many fraction bits. The queue's
-is added to the price as it stands, so a tick of waiting costs 4."""
+"""Their moving averages are over 2^3 and 2^2 samples, and have that many fraction bits."""
+QUEUE_PRICE_SHIFT = 1
+"""The price keeps all but so many of the queue's fraction bits, so a tick of waiting costs 2."""
 DROP_TICKS = 8
 """A packet that is dropped for want of room counts as this much offered load."""
 MAX_LOAD = 2 * SAMPLE_TICKS - 1
@@ -28,7 +29,7 @@ PRICES = tuple(
 )
 """The price of an output, by the ticks of load offered to it in a sample. It rises before a queue
 forms, which is what keeps the split of traffic steady."""
-FREE_TICKS = 128
+FREE_TICKS = 96
 """So much of every link's price is waived. The short queues of a lightly loaded link come
 and go too quickly to steer by, and passing them on would only keep the advertisements busy."""
 
@@ -43,7 +44,7 @@ CHANGE_SHIFT = 4
 than 8 ticks plus 2^-4 of the old value. So a lightly loaded network is silent."""
 CALM = 16
 """A destination whose surcharge is below this has no congestion on its way, so its traffic can be
-spread afresh when another shortest path appears."""
+spread afresh when its shortest paths change."""
 ROUND_TICKS = 512
 """Each destination gets at most one round of learning in this time."""
 BUDGET_SHIFT = 7

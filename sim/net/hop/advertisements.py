@@ -25,7 +25,7 @@ def advertise(state: State, node: int, port_number: int, word: int) -> None:
     """
     link = state.hop.routers[node].first_link + port_number
     port, pending = state.hop.ports[link], state.hop.pending[link]
-    if not (pending[ROUTINE, word] | pending[URGENT, word] or port.must_send):
+    if not (pending[ROUTINE, word] | pending[URGENT, word]) and port.advertisement == NONE:
         return
     wake(state, node)
     now = state.run[0].slot * state.settings[0].slot_cycles
@@ -46,7 +46,15 @@ def advertise(state: State, node: int, port_number: int, word: int) -> None:
             packet.beats += 1
             if packet.beats > MAX_ENTRIES:
                 _send(state, link, now)
-    if port.must_send and word == pending.shape[1] - 1 and queue.length < QUEUED_ADVERTISEMENTS:
+    if port.advertisement != NONE and word == pending.shape[1] - 1:
+        _send(state, link, now)
+
+
+@kernel
+def keep_alive(state: State, link: int, now: int) -> None:
+    """Send an empty advertisement, for the sake of its header, unless one is on its way anyway."""
+    port = state.hop.ports[link]
+    if port.advertisement == NONE and not state.queues[link, CONTROL].length:
         _open_advertisement(state, port)
         _send(state, link, now)
 
@@ -54,7 +62,7 @@ def advertise(state: State, node: int, port_number: int, word: int) -> None:
 @kernel
 def _open_advertisement(state: State, port: Record) -> int:
     if port.advertisement == NONE:
-        port.advertisement, port.must_send = take_free_packet(state), 1
+        port.advertisement = take_free_packet(state)
         packet = state.packets[port.advertisement]
         packet.kind, packet.beats = ADVERTISEMENT, 1
     return port.advertisement
@@ -70,7 +78,7 @@ def _send(state: State, link_index: int, now: int) -> None:
     packet.guided = _MISSING * meter.missing | _RESENDING * port.resending
     cycles = link.data_time * packet.beats // settings.slot_cycles
     port.rests_until = packet.at + (cycles << BUDGET_SHIFT >> FINE_BITS)
-    port.advertisement, port.must_send, port.resending = NONE, 0, 0
+    port.advertisement, port.resending = NONE, 0
     state.run[0].advertisements_sent += 1
     enqueue(state, index, link_index)
 

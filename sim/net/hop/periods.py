@@ -10,7 +10,8 @@ from ...router.records import NONE
 from ..links import draw, waiting_beats
 from ..packets import release
 from ..state import FINE_BITS, State
-from .marks import CHANGED, REPRICED, URGENT, heard_at, mark, mark_all, tell_all, wake
+from .advertisements import keep_alive
+from .marks import CHANGED, REPRICED, URGENT, heard_at, mark, mark_all, tell_all
 
 NEVER = 2**62
 HELLO_BEATS = 2 * MAP_START
@@ -88,7 +89,7 @@ def _lose_link(state: State, link_index: int) -> None:
     meter.distance, meter.missing = 0, 1
     if port.advertisement != NONE:
         release(state, port.advertisement)
-    port.advertisement, port.must_send, port.reply_at = NONE, 0, NEVER
+    port.advertisement, port.reply_at = NONE, NEVER
     for destination in range(len(state.nodes)):
         clear_entry(
             state.hop.heard[heard_at(state, node, destination) + link_index - router.first_link]
@@ -108,12 +109,12 @@ def _end_period(state: State, now: int) -> None:
             port = state.hop.ports[link_index]
             port.silent_periods += 1
             if router.up >> link_index - router.first_link & 1:
-                port.must_send = 1
                 if port.silent_periods >= SILENT_PERIODS:
                     _lose_link(state, link_index)
+                else:
+                    keep_alive(state, link_index, now)
             if state.links[link_index].up:
                 _send_hello(state, link_index, now)
-        wake(state, node)
 
 
 @kernel

@@ -20,13 +20,13 @@ ROUTER = record_type(
 """`up` has the links that it routes over. `starting` counts hello periods down, and `ageing` says
 that it has unreachable destinations. `found_in` is the last slot in which a report was due."""
 PORT = record_type(
-    "advertisement must_send resending rests_until paced_until reply_at silent_periods busy_counted"
+    "advertisement resending rests_until paced_until reply_at silent_periods busy_counted"
 )
 """`advertisement` is the packet being filled. The next may not go before `paced_until`, and routine
 entries wait until `rests_until`."""
 
 ROUTE_BYTES = 2 * LINE_BYTES
-"""The buckets and the fields that a data packet reads lie together in the first line."""
+"""A destination's buckets fill one line of the cache, and its route the next."""
 assert ROUTE.itemsize + BUCKETS <= ROUTE_BYTES
 
 

@@ -22,7 +22,9 @@ def balanced_link(state: State, packet: Record) -> int:
     packet.detours += not route.feasible >> port & 1
     link = state.hop.routers[packet.node].first_link + port
     # A large network's routes do not fit in the cache, so the next one is fetched on the way.
-    prefetch(state.hop.buckets[state.heads[link], packet.destination], 0)
+    ahead = state.hop.buckets[state.heads[link], packet.destination]
+    prefetch(ahead, 0)
+    prefetch(ahead, BUCKETS)
     return link
 
 

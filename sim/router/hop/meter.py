@@ -17,6 +17,7 @@ from ....hdl.router.hop.rules import (
     MAX_LOAD,
     PRICES,
     QUEUE_AVERAGE_SHIFT,
+    QUEUE_PRICE_SHIFT,
 )
 from ...kernels import kernel
 from ..records import Record, record_type
@@ -54,7 +55,7 @@ def take_sample(meter: Record, busy: int, drops: int, waiting: int, tick_shift: 
     offered = min((busy >> tick_shift) + DROP_TICKS * drops, MAX_LOAD)
     meter.load += offered - (meter.load >> LOAD_AVERAGE_SHIFT)
     meter.queue += (waiting >> tick_shift) - (meter.queue >> QUEUE_AVERAGE_SHIFT)
-    price = _PRICES[meter.load >> LOAD_AVERAGE_SHIFT] + meter.queue
+    price = _PRICES[meter.load >> LOAD_AVERAGE_SHIFT] + (meter.queue >> QUEUE_PRICE_SHIFT)
     price = min(max(0, price + (meter.loss_out >> LOSS_PRICE_SHIFT) - FREE_TICKS), _MAX_PRICE)
     changed = has_changed(int(meter.price), price)
     if changed:

@@ -118,8 +118,8 @@ def choose_route(route: Record, heard: Records, links: Records, up: int) -> bool
 def price_ports(route: Record, heard: Records, links: Records, costs: Integers) -> int:
     """Fill `costs` with the balancer's cost of each port, and return a checksum of the costs.
 
-    A cost is what the port would add to the base route's distance. This also notes a new shortest
-    path, over which a calm destination's traffic is to be spread as ECMP would spread it.
+    A cost is what the port would add to the base route's distance. This also notes a change in the
+    shortest paths, over which a calm destination's traffic is then spread as ECMP would spread it.
     """
     checksum = shortest = 0
     for port in range(len(heard)):
@@ -131,7 +131,7 @@ def price_ports(route: Record, heard: Records, links: Records, costs: Integers) 
             costs[port] = min(cost, NO_ROUTE - 1)
         # The odd ports count double, so that a rise on one port and a fall on the next both show.
         checksum += int(costs[port]) << port % 2
-    if shortest & ~route.shortest and route.surcharge < CALM:
+    if shortest != route.shortest and route.surcharge < CALM:
         route.restart = 1
     route.shortest = shortest
     return checksum % (1 << COST_BITS)

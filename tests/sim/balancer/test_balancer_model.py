@@ -108,7 +108,7 @@ def test_the_gap_is_never_cut_short_even_as_the_clock_wraps(gap):
         (lambda model: model.lookup(0, 0, queue_depth=[0, 0, 0, 256]), "queue_depth"),
         (lambda model: [model.lookup(0, 0, cycle=5) for _ in range(2)], "give a later one"),
         (lambda model: model.report(0, [1, 2]), "give one for each of 4 ports"),
-        (lambda model: model.load(0, Split((0,), 1)), "give a port for each of 32"),
+        (lambda model: model.load(0, Split((0,), 1)), "give a port for each of 64"),
         (lambda model: model.load(0, Split.weighted([1] * 5)), "a bucket's port"),
         (lambda model: Split.weighted([0, 0]), "at least one a weight above 0"),
     ],
