@@ -7,6 +7,8 @@ PARTS = {
     "spp-fpga": "spp:against_the_paper",
     "spp-sizes": "spp:sizes",
     "spp-software": "spp:software",
+    "balancer-fpga": "balancer:fpga",
+    "balancer-loss": "balancer:loss",
     "arbiter-fpga": "arbiter:against_the_thesis",
     "arbiter-sizes": "arbiter:sizes",
     "wta": "wta:sizes",
