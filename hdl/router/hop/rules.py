@@ -35,8 +35,8 @@ and go too quickly to steer by, and passing them on would only keep the advertis
 
 LOSS_AVERAGE_SHIFT = 6
 """A link's loss is a moving average over 2^6 packets."""
-LOSS_PRICE_SHIFT = 2
-"""The price of loss is its share in 65,536ths over 2^2, so a link that loses 1% costs 164 more."""
+LOSS_PRICE_SHIFT = 1
+"""The price of loss is its share in 65,536ths over 2^1, so a link that loses 1% costs 328 more."""
 
 CHANGE_TICKS = 8
 CHANGE_SHIFT = 4
