@@ -7,7 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from .....fpga.trace import Trace
-from .....hdl.router.hop.packet import MAX_ENTRIES, PACE_CYCLES, STREAM_BITS, UNREACHABLE
+from .....hdl.router.hop.packet import (
+    HEAD_BEATS,
+    MAX_ENTRIES,
+    PACE_CYCLES,
+    STREAM_BITS,
+    UNREACHABLE,
+)
 from .....hdl.router.hop.rules import BUDGET_SHIFT, ROUND_TICKS, STRAY_PERIODS
 from ....harness import Harness
 from ...dice import Dice
@@ -64,7 +70,7 @@ class Rig(Wires):
         """Wait for every link to be used, which the router shows by advertising itself there."""
         await self.until(
             lambda: all(self.address in each.told for each in self.neighbours),
-            self.router.schedule.clearing + self.patience,
+            self.router.timing["clear_after_reset"] + self.patience,
             "The router has not advertised itself on every link.",
         )
         for link in self.links:
@@ -101,14 +107,14 @@ class Rig(Wires):
     @property
     def unhurried_beats(self) -> int:
         """The shortest payload of which the shared lookup can serve a train on every input."""
-        return min(self.router.payload_beats, self.router.switch_ports + 2)
+        return min(self.router.payload_beats, self.router.timing["packet_interval"] - HEAD_BEATS)
 
     @property
     def unavoidable_drops(self) -> list[str]:
         """The counters that rise even under a light load, if packets or queues are very short."""
         router = self.router
         short_queue = router.queue_beats < 128 + 4 * router.switch.decision_period
-        short_packets = router.payload_beats < router.switch_ports + 2
+        short_packets = router.frame_beats < router.timing["packet_interval"]
         return ["queue_drops"] * short_queue + ["lookup_drops"] * short_packets
 
     def has_time_for(self, cycles: int) -> bool:
@@ -210,7 +216,7 @@ class Rig(Wires):
         self.oracle.set_link(link, self.distance_of(neighbour.delay))
         for entry in neighbour.said.values():
             self.oracle.hear(link, entry)
-        cycles = self.router.schedule.clearing + self.patience
+        cycles = self.router.timing["clear_after_reset"] + self.patience
         await self.until(lambda: neighbour.advertisements, cycles, f"Link {link} stays down.")
         await self.settle()
 
