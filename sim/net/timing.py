@@ -13,13 +13,14 @@ from ...hdl.switch import SwitchParameters
 from ..topology.network import Indices, Network
 
 _USUAL = RouterParameters(forwarding="hop")
-_SWITCH_CROSSING = 32
+_SWITCH_CROSSING, _LOCAL_SAVING = 31, 5
+"""These are measured on the RTL, and a test holds the model to it."""
 
 HOP_CROSSING = _SWITCH_CROSSING + _USUAL.timing["link_to_switch"]
 """From a data packet's last beat in to its first beat out, in the default router, if the switch's
 next decision is not waited for."""
-HOP_ENTRY = _SWITCH_CROSSING + _USUAL.timing["local_to_switch"]
-"""The same, for a packet from a local port."""
+HOP_ENTRY = _SWITCH_CROSSING + _USUAL.timing["local_to_switch"] - _LOCAL_SAVING
+"""The same for a packet from a local port, less what it saves by leaving through another."""
 ADVERTISING_CYCLES = 32
 """From the slot in which the sweep visits a destination until its entry can be on the link."""
 

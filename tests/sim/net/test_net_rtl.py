@@ -50,3 +50,33 @@ def test_source_routers_agree_with_the_model_and_recover_from_a_cut(tmp_path):
     assert rtl.events[1].affected > 0
     assert rtl.control["lookups_replayed"] > 0 < rtl.control["rewards_replayed"]
     assert (tmp_path / "delay.png").exists()
+
+
+def on_both_engines(network, **options):
+    return (net(network, NetParameters(engine=each, **options)) for each in ("model", "rtl"))
+
+
+@pytest.mark.parametrize("ring", [3, 5])
+def test_an_idle_routers_timing_is_the_rtls(ring):
+    """Paths of one link and of two tell the local ports' cycles apart from a crossing's."""
+    model, rtl = on_both_engines(f"ring:{ring}", load=0.04, slots=1000)
+    assert rtl.offered == model.offered and rtl.dropped == model.dropped == 0
+    assert rtl.mean_delay == pytest.approx(model.mean_delay, abs=4 / 32)
+    assert rtl.peak_control == pytest.approx(model.peak_control, rel=0.2)
+    assert rtl.control["lookups_replayed"] > 0 < rtl.control["reports_replayed"]
+
+
+def test_a_busy_routers_timing_is_the_rtls():
+    model, rtl = on_both_engines("ring:5", load=0.28, slots=1200)
+    assert rtl.mean_delay == pytest.approx(model.mean_delay, rel=0.03)
+    assert rtl.delay_percentiles["99"] == pytest.approx(model.delay_percentiles["99"], rel=0.1)
+
+
+@pytest.mark.long
+def test_hop_routers_agree_with_the_model_through_a_cut_and_a_lossy_link():
+    events = {"fail": "0,1@1000", "restore": "0,1@2500", "lose": "2,3@3000:0.1"}
+    model, rtl = on_both_engines("ring:6", load=0.25, slots=8000, flow="2,3", **events)
+    assert rtl.mean_delay == pytest.approx(model.mean_delay, rel=0.1)
+    assert rtl.total_loss == pytest.approx(model.total_loss, abs=0.005)
+    assert rtl.drops["no_route"] == model.drops["no_route"] == 0
+    assert rtl.routes[0].nodes == model.routes[0].nodes
