@@ -42,16 +42,14 @@ _OTHERS = {
 def fpga() -> str:
     cases: list[tuple[dict[str, Any], int]] = [
         ({}, 3),
-        ({"registers": True}, 1),
         ({"flowlets": 0, "destinations": 256, "counter_bits": 4}, 1),
-        ({"ports": 8}, 1),
     ]
     rows = []
     for options, seeds in cases:
         result = synth(BalancerParameters(**options), board="ulx3s-85f", seeds=seeds)
         speed = [f"{result.fmax_mhz:.1f}", by_seed(result)]
         cycles = [result.timing[name] for name in ("lookup_latency", "report_interval")]
-        rows.append([options_text(options).replace(" True", ""), *speed, *area(result), *cycles])
+        rows.append([options_text(options), *speed, *area(result), *cycles])
     heading = ["parameters", "MHz", "by seed", *AREA, "lookup latency", "report interval"]
     return f"""## Load balancer on an FPGA
 

@@ -83,11 +83,11 @@ class LinkAggregator(wiring.Component):
         return m
 
     def report_costs(self, m, balancer, levels):
-        """Every 64 cycles, report each link's mean queue as its cost.
+        """Every 128 cycles, report each link's mean queue as its cost.
 
         A packet counts as 64, not the usual 8, so that a short run learns quickly.
         """
-        report, timer = balancer.report, Signal(6)
+        report, timer = balancer.report, Signal(7)
         m.d.comb += balancer.summary.ready.eq(1)
         m.d.sync += timer.eq(timer + 1)
         with m.If(report.ready):
@@ -96,7 +96,7 @@ class LinkAggregator(wiring.Component):
             total = Signal(len(level) + len(timer), name=f"total_{link}")
             m.d.sync += total.eq(Mux(timer == 0, 0, total) + level)
             with m.If((timer == 0) & ~report.valid):
-                m.d.sync += [report.valid.eq(1), report.payload.cost[link].eq(total >> 2)]
+                m.d.sync += [report.valid.eq(1), report.payload.cost[link].eq(total >> 3)]
 
 
 CYCLES_PER_BEAT = [4, 4, 8, 8]

@@ -104,7 +104,7 @@ def cycles_since(m, event, most, name):
 
 @pytest.mark.long
 def test_rounds_are_spaced_and_each_one_finishes(tmp_path):
-    parameters = small(4)
+    parameters = small(8)
     sequencer, schedule = RoundSequencer(parameters), parameters.schedule
     longest = schedule.same_destination_interval
 

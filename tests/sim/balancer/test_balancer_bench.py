@@ -13,6 +13,8 @@ from tests.marks import slow
 
 HASH = BalancerParameters(ports=3, destinations=8, flowlets=0, counter_bits=5)
 FLOWLETS = BalancerParameters(ports=3, destinations=2, flowlets=32, gap_cycles=70)
+WIDE = replace(HASH, ports=8)
+"""Only with this many ports does a round have to wait for the one before."""
 REGISTERS = replace(FLOWLETS, registers=True)
 
 
@@ -82,11 +84,11 @@ _LOADED, _EFFECT = "a_loaded_split_is_followed_and_read_back", "each_control_has
         slow(HASH, _RANDOM, "rating", "self.rewarding.eq(usable)", "self.rewarding.eq(usable & 0)"),
         slow(HASH, "learning_never_stalls_a_lookup", "sweep", "last.eq(ports - 1)", "last.eq(0)"),
         slow(HASH, _RANDOM, "sweep", "movable & ~gain[-1]", "movable"),
-        slow(HASH, _RANDOM, "sweep", "plan.draw | above", "above"),
+        slow(HASH, _RANDOM, "sweep", "~plan.draw, plan.draw", "plan.draw, plan.draw"),
         slow(HASH, _RANDOM, "sweep", "gains[-1] & ~register", "gains[-1] | 0 & register"),
         slow(HASH, _RANDOM, "sweep", "plan.least + margin", "plan.least + TIE"),
         slow(HASH, _RANDOM, "sweep", "Mux(moves, best_cost,", "Mux(0, best_cost,"),
-        slow(HASH, _RANDOM, "sequencer", "(waiting | self.repeats)", "waiting"),
+        slow(WIDE, _RANDOM, "sequencer", "(waiting | self.repeats)", "waiting"),
         slow(HASH, _RANDOM, "learner", "restart | ~filled", "restart"),
         slow(HASH, _RANDOM, "learner", "free & ~self.summary.valid", "free"),
         slow(REGISTERS, _LOADED, "sweep", "costly & ~plan.frozen", "costly"),

@@ -7,7 +7,7 @@ import pytest
 
 from neuroswitch.hdl.balancer import BalancerParameters
 from neuroswitch.hdl.balancer.formats import STAMP_BITS
-from neuroswitch.hdl.balancer.rules import BUCKETS, NO_ROUTE
+from neuroswitch.hdl.balancer.rules import BUCKETS, MARGIN_SHIFT, NO_ROUTE, TIE
 from neuroswitch.hdl.errors import NeuroswitchError
 from neuroswitch.sim.balancer import BalancerModel, Split
 from neuroswitch.sim.balancer.choice import has_been_idle
@@ -37,14 +37,18 @@ def test_the_streams_of_a_dead_port_spread_over_the_others():
     assert found == pytest.approx([1 / 3, 1 / 3, 0, 1 / 3], abs=0.03)
 
 
-def test_the_split_settles_where_the_costs_are_equal():
+def test_the_split_settles_where_the_costs_are_within_the_margin():
     """A port's cost is its share of the traffic over its rate."""
     model, rates = BalancerModel(HASH), [4, 2, 1, 1]
-    for _ in range(300):
+    model.report(0, [0] * 4)
+    for _ in range(1500):
         split = model.split(0)
-        model.report(0, [int(3200 * split.share(port) / rates[port]) for port in range(4)])
+        costs = [int(3200 * split.share(port) / rates[port]) for port in range(4)]
+        if not model.report(0, costs).unsettled:
+            break
+    assert max(costs) <= min(costs) + (min(costs) >> MARGIN_SHIFT) + TIE
     found = [model.split(0).share(port) for port in range(4)]
-    assert found == pytest.approx([1 / 2, 1 / 4, 1 / 8, 1 / 8], abs=2 / BUCKETS)
+    assert found == pytest.approx([1 / 2, 1 / 4, 1 / 8, 1 / 8], abs=0.07)
 
 
 def test_no_destination_is_evicted_from_the_processor():
