@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...hdl.parameters import ParameterError
 from ...hdl.router.rules import HOP_CYCLES, QUIET_PERIOD
 from ..kernels import Integers, kernel, runner
 from ..router.records import NONE
@@ -11,6 +12,7 @@ from ..topology.network import Demands, Network, Reals
 from .parameters import NetParameters
 from .plan import plan
 from .routes import source_routes
+from .routings import ROUTINGS
 from .scenario import Scenario
 from .setup import first_state_of
 from .source.sizes import shifts
@@ -58,6 +60,10 @@ def converge(
     relearning: tuple[int, ...] = (50, 100),
 ) -> Convergence:
     """Over random connected pairs, each in a new network. `costs` has one for each link."""
+    if routing not in ROUTINGS or not ROUTINGS[routing].from_source:
+        raise ParameterError(
+            f"The routing is {routing!r}, which has no smart packets; give source or paper."
+        )
     sizes = NetParameters(
         routing=routing, router_timing="ideal", hop_limit=_HOP_LIMIT, destinations=1, entries=1
     )
