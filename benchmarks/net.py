@@ -12,7 +12,6 @@ import numpy as np
 from neuroswitch.api.networks import read_network
 from neuroswitch.sim.net.parameters import NetParameters
 from neuroswitch.sim.net.result import NetResult
-from neuroswitch.sim.net.routings import ROUTINGS
 from neuroswitch.sim.net.study import study
 from neuroswitch.sim.topology.bounds import shortest_path_loads
 from neuroswitch.sim.topology.network import Network
@@ -21,8 +20,8 @@ from .net_cases import BACKBONES, FEW_LARGE_FLOWS, UNSEEN, Cases
 from .page import table
 from .timing import PEAK_KILOBYTES, machine
 
-_BASELINES = ("shortest", "ecmp", "ecmp-hash", "q-routing")
-_FIXED_ROUTE_SLOTS = 20_000
+_BASELINE_SLOTS = {"shortest": 10_000, "ecmp": 10_000, "ecmp-hash": 10_000, "q-routing": 20_000}
+"""The baselines start with complete tables, so shorter runs are enough for them."""
 _UNSEEN_SEED = 77
 _LIGHT_CASES = (
     "ring:40 sndlib/brain gabriel/500/0 topozoo/Abilene topozoo/Geant2012 topozoo/Ulaknet "
@@ -43,12 +42,12 @@ def _run(network: Network, **parameters: Any) -> NetResult:
 
 
 def _capacities(cases: Cases, routings: Sequence[str], seed: int = 1) -> str:
-    """Return a table of each routing's share of the bound, and of what `learned` pays for it."""
+    """Return a table of each routing's share of the bound, and what the first one pays for it."""
     rows, shares = [], []
     for name, make in cases.items():
         network, found = make(), []
         for routing in routings:
-            slots = _FIXED_ROUTE_SLOTS if ROUTINGS[routing].recomputes else None
+            slots = _BASELINE_SLOTS.get(routing)
             found.append(_run(network, routing=routing, capacity=True, slots=slots, seed=seed))
         shares.append([result.capacity_share for result in found])
         costs = (f"{found[0].reordered:.2%}", f"{found[0].peak_control:.1%}")
@@ -62,13 +61,23 @@ def capacity() -> str:
     return f"""## The load that a backbone carries
 
 `neuroswitch net sndlib/NAME --routing R --capacity`: the load carried at under 1% loss, as a share
-of the LP bound. Every routing has the RTL's timing and buffers. Those with fixed routes have
-nothing to learn, and run for {_FIXED_ROUTE_SLOTS:,} slots. Q-routing pays nothing for its feedback,
-and starts from the shortest paths. The last two columns are of `learned` at its capacity: the
+of the LP bound. Every routing has the RTL's timing and buffers. The baselines start with
+complete tables, so they run for 10,000 slots, and Q-routing for 20,000. Q-routing pays nothing for
+its feedback. The last two columns are of `learned` at its capacity: the
 packets that came out of order in their stream, and the most that control packets took of a link.
 The constants of `learned` were tuned on some of these networks and on most of the next table's.
 
-{_capacities(BACKBONES, ("learned", "least-cost", *_BASELINES, "source"))}"""
+{_capacities(BACKBONES, ("learned", "least-cost", *_BASELINE_SLOTS))}"""
+
+
+def source_routes() -> str:
+    cases = dict(list(BACKBONES.items())[:3])
+    return f"""## The load that source routes carry
+
+The method is the same. The one local port of a source router carries about two thirds of a link,
+which is what limits these networks. The last two columns are of `source`.
+
+{_capacities(cases, ("source", "paper"))}"""
 
 
 def large_flows() -> str:
@@ -78,7 +87,7 @@ The method is that of the table above, and `benchmarks/net_cases.py` has the cas
 each packet, so it balances perfectly where all paths are equal, but it reorders every stream.
 `ecmp-hash` keeps a stream on one path, as `learned` and most real switches do.
 
-{_capacities(FEW_LARGE_FLOWS, ("learned", "least-cost", *_BASELINES))}"""
+{_capacities(FEW_LARGE_FLOWS, ("learned", "least-cost", *_BASELINE_SLOTS))}"""
 
 
 def unseen() -> str:
@@ -87,7 +96,7 @@ def unseen() -> str:
 The method is the same again, with `--seed {_UNSEEN_SEED}`. These cases played no part in choosing
 the rules or their constants.
 
-{_capacities(UNSEEN, ("learned", *_BASELINES), _UNSEEN_SEED)}"""
+{_capacities(UNSEEN, ("learned", *_BASELINE_SLOTS), _UNSEEN_SEED)}"""
 
 
 def light_load() -> str:

@@ -26,8 +26,11 @@ Run = Callable[[float, int], NetResult]
 """From a load and the number of a repeat to its result."""
 
 
-def find_capacity(run: Run, bound: float) -> NetResult:
-    """Return the run at the greatest load that is carried, with its share of the `bound`."""
+def find_capacity(run: Run, bound: float, fixed_routes: bool = False) -> NetResult:
+    """Return the run at the greatest load that is carried, with its share of the `bound`.
+
+    On `fixed_routes` more load always loses more, so the search may take longer steps.
+    """
     rejected = load = bound / (1 - MOST_LOSS)
     step = _LEAST_STEP
     while True:
@@ -40,7 +43,9 @@ def find_capacity(run: Run, bound: float) -> NetResult:
             )
         if _loss(best) < MOST_LOSS:
             break
-        step = min(_LONGEST_STEP, max(_LEAST_STEP, _loss(best) - MOST_LOSS))
+        step = max(_LEAST_STEP, (_loss(best) - MOST_LOSS) * load / bound)
+        if not fixed_routes:
+            step = min(step, _LONGEST_STEP)
     while rejected - best.load > _PRECISION * rejected:
         result = _typical_run(run, (best.load + rejected) / 2)
         if _loss(result) < MOST_LOSS:

@@ -11,6 +11,7 @@ from .measurements import Engine
 from .parameters import ENGINES, USUAL_LOAD, NetParameters
 from .plan import plan
 from .result import NetResult, summarize
+from .routings import ROUTINGS
 
 
 def study(network: Network, parameters: NetParameters, progress: Progress = silent) -> NetResult:
@@ -26,4 +27,5 @@ def study(network: Network, parameters: NetParameters, progress: Progress = sile
         return run(parameters.load or USUAL_LOAD)
     # Planning refuses what cannot be run, before the bound takes its time.
     plan(network, parameters)
-    return find_capacity(run, max_concurrent_flow(network) / shortest_path_scale(network))
+    bound = max_concurrent_flow(network) / shortest_path_scale(network)
+    return find_capacity(run, bound, ROUTINGS[parameters.routing].recomputes)
