@@ -44,30 +44,26 @@ async def _teach_equal_paths(rig: Rig, to: int) -> None:
 
 @cocotb.test()
 async def equal_paths_share_the_streams(dut: Any) -> None:
-    """Each stream takes the link of its bucket. When a link falls, the others' streams stay put."""
+    """Each stream takes the link of its bucket. When a link falls, its streams take the others."""
     rig = await Rig.start(dut)
     to, due = rig.far[0], np.zeros(BUCKETS, np.int64)
     move_buckets(due, np.zeros(rig.router.ports, np.int64), 0, 0, True, 0)
     await _teach_equal_paths(rig, to)
-    # The test's own packets give the links prices, for which a round may move one bucket.
-    began, found = rig.cycle, await _buckets(rig, to)
-    assert sum(found != due) <= 1 + (rig.cycle - began) // rig.round_cycles, f"They take {found}."
+    found = await _buckets(rig, to)
+    assert all(found == due), f"The buckets take the links {found}, and not {due}."
     if rig.router.ports > 1:
         await rig.set_carrier(0, up=False)
-        found = await _buckets(rig, to)
-        moved = sum((found != due) & (due != 0))
-        assert moved <= 1 + (rig.cycle - began) // rig.round_cycles, f"They take {found}."
+        assert all(await _buckets(rig, to)), "A stream still takes the fallen link."
 
 
 async def _streams_leave_link_0(rig: Rig, to: int) -> None:
-    """Given the `cycles`, wait until link 0 has lost two buckets, which takes some rounds."""
+    """Given the `cycles`, wait until link 0 has lost a bucket, which takes some rounds."""
     if rig.router.ports == 1 or not rig.has_time_for(2 * rig.round_cycles):
         return
     share = -(-BUCKETS // rig.router.ports)
-    # One bucket may move by chance, for the prices that the test's own packets cause.
     for _ in range(_MOST_ROUNDS):
         await rig.run(rig.round_cycles)
-        if sum(await _buckets(rig, to) == 0) < share - 1:
+        if sum(await _buckets(rig, to) == 0) < share:
             return
     raise AssertionError("The streams stay on the costly link.")
 
