@@ -184,9 +184,9 @@ def test_the_models_timing_is_the_routers():
     payloads = send(network, [(1, 3)], 26, 211, 8 * beats)
     sent = np.array([cycle for cycle, packet in first if packet.kind == Kind.DUMB])
     entries = sent - [each.offered_at for each in payloads] - 2 * (beats + 5) - timing.AGENT_CYCLES
-    assert entries.min() == timing.LEAST_CROSSING - timing.INPUT_CYCLES
+    assert entries.min() == timing.SOURCE_CROSSING - timing.INPUT_CYCLES
     crossings = [each.delivered_at for each in payloads] - sent - 2 * 100 - (2 * beats + 7)
-    waits = crossings / 2 - timing.LEAST_CROSSING
+    waits = crossings / 2 - timing.SOURCE_CROSSING
     assert 0 <= waits.min() <= np.median(waits) < ROUTER.switch.decision_period
 
     source = network.nodes[1]
