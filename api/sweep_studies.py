@@ -144,7 +144,7 @@ class _Net(Study):
         if gives("control_share", "local_port"):
             ideal: Axes = {"router_timing": ("ideal",)}
             grids = [grid if "rtl" in grid.get("engine", ()) else ideal | grid for grid in grids]
-        return list(map(from_source, grids)) if gives(*SOURCE_ONLY) else grids
+        return list(map(from_source, grids)) if gives(*SOURCE_ONLY, "destinations") else grids
 
     def settler(self) -> Callable[[Any, Options], Options]:
         from neuroswitch.sim.net.parameters import USUAL_LOAD

@@ -89,7 +89,10 @@ class Neighbour(wiring.Component):
         with m.If(self.period):
             m.d.sync += alive.eq(alive[1:])
         with m.If(heard.valid & (heard.sender != NO_ADDRESS)):
-            m.d.sync += [alive.eq(-1), self.address.eq(heard.sender)]
+            m.d.sync += self.address.eq(heard.sender)
+            # Only a reply shows that the link works in both directions.
+            with m.If(heard.reply | (not self._needs_delay)):
+                m.d.sync += alive.eq(-1)
             with m.If(heard.reply):
                 m.d.sync += self.delay.eq((self.now - heard.stamp)[1 : len(stamp)])
             with m.Else():

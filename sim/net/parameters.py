@@ -105,6 +105,13 @@ class NetParameters(Parameters):
             self._refuse(SOURCE_ONLY, f"{chosen}, as only source and paper have smart packets")
         if not routing.learns:
             self._refuse(_LEARNING_ONLY, f"{chosen}, which is not a routing of our router")
+        for name in _LEARNING_ONLY:
+            most = RouterParameters.most(name, routing.forwarding)
+            if (getattr(self, name) or 0) > most:
+                raise ParameterError(
+                    f"{option_name(name)} is {getattr(self, name)}, but {chosen} allows at most "
+                    f"{most}; lower it, or give --routing learned."
+                )
         if not routing.recomputes:
             self._refuse(("recompute",), f"{chosen}, which never recomputes")
         if self.engine == "rtl" and not routing.has_rtl:

@@ -36,7 +36,7 @@ class Driver:
         if self.TAG not in (None, self.map.tag):
             raise RegisterError(
                 f"{type(self).__name__} is not for the core of {type(parameters).__name__}; "
-                "use driver_for."
+                'use driver_for, or give a router forwarding="source" to reach its table.'
             )
         for name, fault in {
             "identity": f"is not {self.map.tag}; check the base address and the kind of core",

@@ -232,6 +232,7 @@ def test_any_value_is_taken_or_refused_with_a_message(data):
     ("body", "expected"),
     [
         ("load = 0.3", [{"load": 0.3}]),
+        ("destinations = 2", [{"destinations": 2, "routing": "source"}]),
         ("timeout = 500", [{"timeout": 500, "routing": "source"}]),
         (
             '[[case]]\nrouting = "learned"\ncontrol-share = 0.5\n[[case]]\nrouting = "ecmp"',

@@ -111,6 +111,7 @@ def test_a_hub_too_wide_to_learn_still_has_shortest_paths(neuroswitch):
         ("ring:5 --fail 0,1@5 --restore 1,2@9", "nothing to undo between 1 and 2"),
         ("ring:5 --local-port line-rate", "add --router-timing ideal"),
         ("ring:5 --timeout 100", "--timeout does not go with --routing learned"),
+        ("ring:5 --routing source --hop-limit 200", "at most 128; lower it, or give --routing"),
         ("ring:5 --streams 0", "from 1 to 65536"),
         ("ring:9 --hop-limit 3", "needs 4 hops"),
         ("hub.csv", "at most 64 ports"),

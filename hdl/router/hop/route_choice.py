@@ -134,13 +134,16 @@ class RouteChoice(wiring.Component):
             total=heard.distance + self.distances[link],
             nearer=exceeds(old.least_distance, heard.distance),
             never_routed=old.least_distance == UNREACHABLE,
+            given_up=at_least(old.age, STRAY_PERIODS),
             sequence=heard.sequence,
             request=heard.request,
             via_me=heard.via_you,
         )
         same = named(m, now.lead == 0, f"same_{link}")
         reaching = now.counts & ~now.total[DISTANCE_BITS] & ~now.total[:DISTANCE_BITS].all()
-        feasible = reaching & (Mux(same, now.nearer, ~now.lead[-1]) | now.never_routed)
+        feasible = reaching & (
+            Mux(same, now.nearer, ~now.lead[-1] | now.given_up) | now.never_routed
+        )
         rank = _packed(
             total=now.total[:DISTANCE_BITS],
             returns=now.via_me & ~feasible,

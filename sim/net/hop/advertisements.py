@@ -89,7 +89,7 @@ def take_advertisement(state: State, index: int) -> None:
     packet = state.packets[index]
     link = state.links[packet.link].reverse
     port, meter = state.hop.ports[link], state.hop.meters[link]
-    meter.loss_out, port.silent_periods = packet.delay, 0
+    meter.loss_out = packet.delay
     if packet.guided & _RESENDING:
         meter.missing = 0
     if packet.guided & _MISSING:

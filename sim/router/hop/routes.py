@@ -91,7 +91,9 @@ def choose_route(route: Record, heard: Records, links: Records, up: int) -> bool
         reaching |= 1 << port
         via_me |= int(entry.via_you) << port
         nearer = lead == 0 and entry.distance < route.least_distance
-        if nearer or 0 < lead < _SEQUENCES // 2 or route.least_distance == UNREACHABLE:
+        # When a request goes unanswered, the destination may have been reset and be counting anew.
+        renewed = lead > 0 and (lead < _SEQUENCES // 2 or route.age >= STRAY_PERIODS)
+        if nearer or renewed or route.least_distance == UNREACHABLE:
             feasible |= 1 << port
         else:
             rank += _INFEASIBLE + _VIA_ME * int(entry.via_you)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from neuroswitch.api.networks import read_network
 from neuroswitch.hdl.router.hop.packet import UNREACHABLE
+from neuroswitch.hdl.router.hop.rules import STRAY_PERIODS
 from neuroswitch.sim.kernels import runner
 from neuroswitch.sim.net.hop.periods import sense_carrier
 from neuroswitch.sim.net.hop.slots import advance_by_hop
@@ -16,8 +17,10 @@ from neuroswitch.sim.net.plan import plan
 from neuroswitch.sim.net.pool import with_more_packets
 from neuroswitch.sim.net.result import Route
 from neuroswitch.sim.net.setup import first_state_of
-from neuroswitch.sim.net.state import Offers
+from neuroswitch.sim.net.state import Offers, new_records
 from neuroswitch.sim.net.study import study
+from neuroswitch.sim.router.hop.meter import METER
+from neuroswitch.sim.router.hop.routes import ENTRY, ROUTE, choose_route, grow_older, start_route
 
 EQUAL_PATHS = "source,target,delay\n" + "".join(f"a,{n},4\n{n},d,4\n" for n in "wxyz")
 
@@ -138,3 +141,17 @@ def test_base_routes_never_loop_and_end_as_the_shortest_paths(flips):
             graph.add_edge(link.tail, link.head, weight=meter.distance)
     expected = np.minimum(nx.floyd_warshall_numpy(graph, range(size)), UNREACHABLE)
     assert np.array_equal(state.hop.routes["distance"], expected)
+
+
+@pytest.mark.parametrize("old_number", [1, 20, 64, 100])
+def test_a_destination_that_counts_anew_after_a_reset_is_soon_reached_again(old_number):
+    """The only neighbour was reset with it, so nobody can tell the destination its old number."""
+    route, heard, links = new_records(ROUTE, 1)[0], new_records(ENTRY, 1), new_records(METER, 1)
+    start_route(route)
+    heard[0].distance, heard[0].sequence, links[0].distance = 100, old_number, 50
+    choose_route(route, heard, links, 1)
+    heard[0].sequence = 0
+    for _ in range(STRAY_PERIODS + 1):
+        grow_older(route)
+        choose_route(route, heard, links, 1)
+    assert (route.distance, route.sequence, route.request) == (150, 0, 0)
