@@ -77,10 +77,11 @@ _STRAY, _FULL = (
 _BAD, _PACE = "each_bad_packet_is_counted_once", "advertisements_keep_to_the_neighbours_pace"
 _FALLEN, _LOSSY = "data_queued_for_a_fallen_link_is_counted", "streams_leave_a_lossy_link"
 FAULTS = [
-    (_LONGER, "route_choice", "Mux(same, now.nearer, ~now.lead[-1])", "(same | ~now.lead[-1])"),
+    (_LONGER, "route_choice", "Mux(same, now.nearer,", "Mux(same, 1,"),
     (_LONGER, "route_choice", "(now.asked | farther)", "now.asked"),
     (_KERNELS, "route_choice", "(now.asked | farther)", "farther"),
-    (_KERNELS, "route_choice", "now.nearer, ~now.lead[-1])", "now.nearer, 1)"),
+    (_KERNELS, "route_choice", "~now.lead[-1] | now.given_up", "1"),
+    (_STRAY, "route_choice", " | now.given_up", ""),
     (_DETOURS, "route_choice", "reaching & (~via_me | feasible & used)", "reaching"),
     (_STRAY, "route_choice", "route.age, STRAY_PERIODS", "route.age, FORGET_PERIODS"),
     (_DETOURS, "link_input", "detours, MAX_DETOURS", "detours, MAX_DETOURS + 1"),
@@ -110,3 +111,10 @@ def test_the_bench_catches_a_planted_fault(test, module, old, new):
     cycles = _CYCLES_TO_FORGET if test == _FORGOTTEN else 1400
     module = f"neuroswitch.hdl.router.hop.{module}"
     assert_bench_fails(PAIR, module, old, new, cycles=cycles, only=test)
+
+
+@pytest.mark.long
+def test_the_bench_catches_a_link_that_stays_up_with_no_replies():
+    fault = ("heard.reply | (not self._needs_delay)", "1")
+    module, test = "neuroswitch.hdl.router.neighbour", "a_silent_link_is_given_up"
+    assert_bench_fails(PAIR, module, *fault, cycles=1400, only=test)

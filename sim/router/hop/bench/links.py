@@ -35,7 +35,10 @@ async def links_are_measured(dut: Any) -> None:
 
 @cocotb.test()
 async def a_silent_link_is_given_up(dut: Any) -> None:
-    """Given the `cycles`. Until then, it gets an advertisement in every hello period."""
+    """Given the `cycles`. Until then, it gets an advertisement in every hello period.
+
+    The neighbour goes on sending hellos of its own, as it would if only its receiver had failed.
+    """
     rig = await Rig.start(dut)
     period, neighbour = rig.router.hello_cycles, rig.neighbours[0]
     if not rig.has_time_for((SILENT_PERIODS + 3) * period):
@@ -48,6 +51,7 @@ async def a_silent_link_is_given_up(dut: Any) -> None:
     assert rig.output("links_alive") & 1, "A neighbour was given up too soon."
     assert len(neighbour.advertisements) - before >= SILENT_PERIODS - 2
     rig.oracle.set_link(0, None)
+    neighbour.send(Packet(Kind.HELLO, neighbour.address))
     await rig.run(period + 48)
     assert not rig.output("links_alive") & 1, "A silent neighbour was not given up."
     await rig.settle()

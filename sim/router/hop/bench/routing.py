@@ -194,6 +194,10 @@ async def a_lost_route_is_followed_only_briefly(dut: Any) -> None:
         await rig.run((STRAY_PERIODS + 1) * period)
         assert not rig.put(0, rig.packet(to)).outputs
         await rig.check()
+        # By now even an older number is taken, since the destination may have been reset.
+        await rig.teach(0, Entry(to, 500, sequence=_SEQUENCES - 5))
+        assert rig.neighbours[0].told[to].sequence == _SEQUENCES - 5
+        await rig.check()
 
 
 @cocotb.test()
