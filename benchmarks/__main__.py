@@ -28,7 +28,6 @@ PARTS = {
     "net-delay": "net:light_load",
     "net-recovery": "net:recovery",
     "net-speed": "net:speed",
-    "net-source": "net:source_routes",
     "net-convergence": "net_convergence:convergence",
     "router-fpga": "router:default",
     "router-sizes": "router:sizes",

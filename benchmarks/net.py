@@ -25,15 +25,13 @@ _BASELINE_SLOTS = {"shortest": 10_000, "ecmp": 10_000, "ecmp-hash": 10_000, "q-r
 _UNSEEN_SEED = 77
 _LIGHT_CASES = (
     "ring:40 sndlib/brain gabriel/500/0 topozoo/Abilene topozoo/Geant2012 topozoo/Ulaknet "
-    "fattree:8 sndlib/germany50"
+    "sndlib/germany50"
 )
 _LARGE = "torus:25x30"
 _SPEED_CASES = (
-    ("sndlib/abilene", 2_000_000),
-    ("sndlib/germany50", 600_000),
-    ("gabriel/50/1", 600_000),
+    ("sndlib/germany50", 200_000),
+    ("gabriel/50/1", 200_000),
     ("gabriel/500/1", 60_000),
-    ("gabriel/500/1", 300_000),
 )
 
 
@@ -70,16 +68,6 @@ The constants of `learned` were tuned on some of these networks and on most of t
 {_capacities(BACKBONES, ("learned", "least-cost", *_BASELINE_SLOTS))}"""
 
 
-def source_routes() -> str:
-    cases = dict(list(BACKBONES.items())[:3])
-    return f"""## The load that source routes carry
-
-The method is the same. The one local port of a source router carries about two thirds of a link,
-which is what limits these networks. The last two columns are of `source`.
-
-{_capacities(cases, ("source", "paper"))}"""
-
-
 def large_flows() -> str:
     return f"""## The load that fabrics and a few large flows carry
 
@@ -87,7 +75,7 @@ The method is that of the table above, and `benchmarks/net_cases.py` has the cas
 each packet, so it balances perfectly where all paths are equal, but it reorders every stream.
 `ecmp-hash` keeps a stream on one path, as `learned` and most real switches do.
 
-{_capacities(FEW_LARGE_FLOWS, ("learned", "least-cost", *_BASELINE_SLOTS))}"""
+{_capacities(FEW_LARGE_FLOWS, ("learned", "ecmp", "ecmp-hash"))}"""
 
 
 def unseen() -> str:
@@ -96,7 +84,7 @@ def unseen() -> str:
 The method is the same again, with `--seed {_UNSEEN_SEED}`. These cases played no part in choosing
 the rules or their constants.
 
-{_capacities(UNSEEN, ("learned", *_BASELINE_SLOTS), _UNSEEN_SEED)}"""
+{_capacities(UNSEEN, ("learned", "ecmp", "q-routing"), _UNSEEN_SEED)}"""
 
 
 def light_load() -> str:
@@ -144,7 +132,6 @@ def speed() -> str:
     columns = {
         "`learned`": NetParameters(),
         "`shortest`": NetParameters(routing="shortest"),
-        "`learned`, ideal routers": NetParameters(router_timing="ideal"),
     }
     _run(read_network("sndlib/abilene"), slots=100)  # Compiling is left out of the times.
 

@@ -99,9 +99,7 @@ FEW_LARGE_FLOWS: Cases = _named("fattree:4", "fattree:8", "torus:6x6") | {
     "germany50, permutation": partial(_permuted, "sndlib/germany50", 1),
 }
 
-UNSEEN: Cases = _named(
-    "sndlib/pioro40", "sndlib/ta2", "topozoo/Bics", "gabriel/75/3", "mesh:5x5", "ring:12"
-) | {
+UNSEEN: Cases = _named("sndlib/pioro40", "topozoo/Bics", "mesh:5x5", "ring:12") | {
     "5-dimensional hypercube": partial(_of_graph, "hypercube", nx.hypercube_graph(5), 3),
     "random 4-regular graph of 40": partial(
         _of_graph, "regular", nx.random_regular_graph(4, 40, seed=7), 6
