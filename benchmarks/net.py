@@ -63,6 +63,7 @@ of the LP bound. Every routing has the RTL's timing and buffers. The baselines s
 complete tables, so they run for 10,000 slots, and Q-routing for 20,000. Q-routing pays nothing for
 its feedback. The last two columns are of `learned` at its capacity: the
 packets that came out of order in their stream, and the most that control packets took of a link.
+A share can just exceed 1, since the packets that are lost need no further links.
 The constants of `learned` were tuned on some of these networks and on most of the next table's.
 
 {_capacities(BACKBONES, ("learned", "least-cost", *_BASELINE_SLOTS))}"""

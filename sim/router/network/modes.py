@@ -1,13 +1,10 @@
 """All that a network's simulation must know about each kind of forwarding."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ....hdl.router import RouterParameters
 from ....hdl.router.hop.rules import STARTING_PERIODS
-from .balancer_replay import replay_balancer
-from .processor_replay import replay_processor
-from .tap import Replay, Tap
 
 
 class Mode(NamedTuple):
@@ -22,7 +19,9 @@ class Mode(NamedTuple):
     streams: tuple[str, ...]
     counters: tuple[str, ...]
     """That core's streams and counters, which are checked against its golden model."""
-    replay: Callable[[RouterParameters, Tap, Mapping[str, int], int, bool], Replay]
+    replay: str
+    """The `module:function` that checks them. It is only named, so that a station's RTL does not
+    seem to depend on the golden models."""
 
 
 MODES = {
@@ -33,7 +32,7 @@ MODES = {
         core="balancer",
         streams=("lookup", "route", "report", "summary"),
         counters=(),
-        replay=replay_balancer,
+        replay=f"{__package__}.balancer_replay:replay_balancer",
     ),
     "source": Mode(
         data_drops=("queue_drops", "link_drops", "route_drops"),
@@ -41,6 +40,6 @@ MODES = {
         core="spp",
         streams=("lookup", "route", "reward"),
         counters=("updates", "evictions"),
-        replay=replay_processor,
+        replay=f"{__package__}.processor_replay:replay_processor",
     ),
 }

@@ -2,6 +2,7 @@
 
 from collections import deque
 from functools import cache
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -104,7 +105,9 @@ class Node:
 
         Returns how many lookups it served, and how many reports or rewards it learned from.
         """
-        replay = self.mode.replay(self.parameters, self.tap, self.counts, self.now, compiled)
+        replay = resolve_name(self.mode.replay)(
+            self.parameters, self.tap, self.counts, self.now, compiled
+        )
         for name, (seen, expected) in replay.comparisons.items():
             if not np.array_equal(seen, expected):
                 raise NetworkFault(

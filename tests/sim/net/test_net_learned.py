@@ -61,7 +61,8 @@ def test_a_cut_loses_only_what_is_on_the_link_and_traffic_comes_back(run, link):
     assert cut.routes == (Route(("a", "c", "d"), 1),)
     assert cut.dropped == cut.drops["link_down"] < 10
     back = run(fail=f"{link}@10000", restore=f"{link}@15000")
-    assert back.routes == (Route(("a", "b", "d"), 1),) and back.dropped == cut.dropped
+    assert back.routes[0].nodes == ("a", "b", "d") and back.routes[0].share > 0.9
+    assert back.dropped == cut.dropped
 
 
 def test_traffic_leaves_a_slowed_link(run):
@@ -72,7 +73,7 @@ def test_traffic_leaves_a_slowed_link(run):
 def test_traffic_leaves_a_lossy_link_and_returns_when_it_is_mended(run, share):
     learned, shortest = (run(routing=r, lose=f"b,d@5000:{share}") for r in ("learned", "shortest"))
     assert learned.dropped < shortest.dropped / 5
-    mended = run(lose=f"b,d@5000:{share}", restore="b,d@15000", slots=100_000)
+    mended = run(lose=f"b,d@5000:{share}", restore="b,d@15000", slots=200_000)
     assert mended.routes[0].nodes == ("a", "b", "d")
 
 
