@@ -112,7 +112,7 @@ CORES = {
         ),
         Core(
             "router",
-            "Cognitive packet router: carries payloads by routes that it learns.",
+            "Router that learns, hop by hop, how to spread traffic over a network's paths.",
             parameters="neuroswitch.hdl.router.parameters:RouterParameters",
             component="neuroswitch.hdl.router.router:Router",
             bench="neuroswitch.sim.router.{forwarding}.bench",
