@@ -268,7 +268,7 @@ def test_at_a_limit_the_work_starts(capsys, monkeypatch, limit):
         ("net ring:4" + " --fail 0,1@5" * 201, "at most 200", "net", "200 events"),
         ("net ring:300 --seed 2 --routing source", "the limit is 128", "net", "128 hops"),
         ("net ring:600", "the limit is 255", "net", "255 hops"),
-        ("net ring:200 --streams 65536", "limit is 2 GB", "net", "records 2 GB"),
+        ("net torus:30x30 --streams 65536", "limit is 2 GB", "net", "records 2 GB"),
         ("gen array --weights /dev/zero", "over 1 MiB", "train", "1 MiB"),
         ("queue --rates /dev/zero", "over 64 MiB", "commands", "64 MiB"),
     ],

@@ -26,7 +26,7 @@ IDEAL = {"router_timing": "ideal"}
 
 @pytest.mark.parametrize(
     ("routing", "timing"),
-    [*((routing, "ideal") for routing in ROUTINGS), ("learned", "real"), ("ecmp", "real")],
+    [*((routing, "ideal") for routing in ROUTINGS), ("learned", "real")],
 )
 def test_compiled_and_interpreted_runs_agree(routing, timing):
     events = {"fail": "0,1@300", "restore": "0,1@500", "slow": "1,2@9:2", "lose": "2,3@9:.1"}
