@@ -11,7 +11,7 @@ from .page import table
 
 _SHARE = 0.9
 _CASES = (
-    ("4×4 leaf-spine, permutation", partial(leaf_spine, "permutation"), 5000),
+    ("4×4 leaf-spine, permutation", partial(leaf_spine, "permutation"), 20_000),
     ("abilene", BACKBONES["abilene"], 12_000),
 )
 """The name, the network, and the slots of the run."""
